@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(rehearse VERSION 0.1.0 LANGUAGES C CXX)
+
+option(REHEARSE_DEVELOP "Build Rehearse's examples, tests and benchmarks, with warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+if(REHEARSE_DEVELOP)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Werror>")
+  # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+endif()
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/functions.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(interfaces)
+add_subdirectory(src)
+
+if(REHEARSE_DEVELOP)
+  # The examples call find_package, as users' projects do. Here all that it would define exists.
+  set(rehearse_DIR "${PROJECT_BINARY_DIR}/in-tree")
+  file(CONFIGURE OUTPUT "${rehearse_DIR}/rehearseConfig.cmake" CONTENT "")
+  add_subdirectory(examples/cleaner)
+  add_subdirectory(tests)
+endif()
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/rehearse")
+write_basic_package_version_file(rehearseConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT rehearseTargets NAMESPACE rehearse:: DESTINATION "${package_dir}")
+install(FILES cmake/rehearseConfig.cmake cmake/dependencies.cmake cmake/functions.cmake
+              cmake/rosidl.cmake "${PROJECT_BINARY_DIR}/rehearseConfigVersion.cmake"
+        DESTINATION "${package_dir}")

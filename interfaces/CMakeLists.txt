@@ -1,0 +1,22 @@
+# The standard ROS 2 interfaces that Rehearse and its examples need, for machines without ROS 2.
+# They are bare field lists: the same names, types and order as ROS 2's, so the wire is the same.
+
+add_library(rehearse_interfaces INTERFACE)
+rehearse_export(rehearse_interfaces interfaces)
+
+# Each package may use those before it.
+foreach(package builtin_interfaces unique_identifier_msgs action_msgs rosgraph_msgs rcl_interfaces
+                std_msgs std_srvs geometry_msgs sensor_msgs)
+  file(GLOB files CONFIGURE_DEPENDS "${package}/*/*")
+  set(target rehearse_${package})
+  _rehearse_generate_interfaces(${target} ${package} ${files})
+  target_link_libraries(${target} PUBLIC ${previous})
+  target_include_directories(${target} SYSTEM INTERFACE
+    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/rehearse/interfaces>")
+  install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${target}/include/"
+          DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rehearse/interfaces"
+          FILES_MATCHING PATTERN "*.hpp")
+  rehearse_export(${target} ${package})
+  set(previous ${target})
+endforeach()
+target_link_libraries(rehearse_interfaces INTERFACE ${previous})

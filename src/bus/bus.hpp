@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "rehearse/bus/graph.hpp"
+#include "rehearse/bus/transport.hpp"
+#include "rehearse/events/log.hpp"
+#include "rehearse/kernel/scheduler.hpp"
+
+namespace rehearse {
+
+/// One world: its scheduler, its graph, its event log and the transport that connects them. It must
+/// outlive every endpoint made on it. All of it needs the scheduler's lock held.
+class Bus {
+ public:
+  using MakeTransport = std::function<std::unique_ptr<Transport>(Scheduler&, Graph&)>;
+
+  Bus(Scheduler& scheduler, LogLimits limits, const MakeTransport& make_transport)
+      : scheduler_(scheduler),
+        log_(scheduler, limits),
+        transport_(make_transport(scheduler, graph_)) {}
+
+  Scheduler& scheduler() { return scheduler_; }
+  Graph& graph() { return graph_; }
+  EventLog& log() { return log_; }
+  Transport& transport() { return *transport_; }
+
+ private:
+  Scheduler& scheduler_;
+  Graph graph_;
+  EventLog log_;
+  std::unique_ptr<Transport> transport_;
+};
+
+/// An endpoint's entry in the graph, for as long as this exists.
+class Listing {
+ public:
+  /// Throws UsageError if the endpoint's QoS is invalid.
+  Listing(Bus& bus, const Owner& owner, Endpoint endpoint) : graph_(bus.graph()) {
+    validate(endpoint.qos);
+    endpoint.owner = owner.name;
+    endpoint_ = &graph_.add(std::move(endpoint));
+  }
+  Listing(const Listing&) = delete;
+  Listing& operator=(const Listing&) = delete;
+  ~Listing() { graph_.remove(*endpoint_); }
+
+  Endpoint& operator*() const { return *endpoint_; }
+  Endpoint* operator->() const { return endpoint_; }
+
+ private:
+  Graph& graph_;
+  Endpoint* endpoint_;
+};
+
+/// Whether `name` is one of the topics and services that an action is made of. Their traffic enters
+/// the event log as goals, feedback and results, not as messages and requests.
+inline bool is_part_of_action(const std::string& name) {
+  return name.find("/_action/") != std::string::npos;
+}
+
+}  // namespace rehearse

@@ -1,0 +1,55 @@
+#include "rehearse/bus/graph.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rehearse {
+
+bool connects(const Endpoint& publisher, const Endpoint& subscription) {
+  return publisher.type == subscription.type && !find_conflict(publisher.qos, subscription.qos);
+}
+
+Endpoint& Graph::add(Endpoint endpoint) {
+  Endpoint& added = endpoints_.emplace_back(std::move(endpoint));
+  added.id = endpoints_.size() - 1;
+  if (added.role == Role::Subscription && !added.qos.is_latched() && !added.hears_all) {
+    added.missed_latched =
+        std::ranges::any_of(find(Role::Publisher, added.name), [&](const Endpoint* publisher) {
+          return publisher->qos.is_latched() && publisher->sent > 0 && connects(*publisher, added);
+        });
+  }
+  living_[{added.role, added.name}].push_back(&added);
+  announce_change();
+  return added;
+}
+
+void Graph::remove(Endpoint& endpoint) {
+  endpoint.is_alive = false;
+  std::erase(living_[{endpoint.role, endpoint.name}], &endpoint);
+  announce_change();
+}
+
+const std::vector<Endpoint*>& Graph::find(Role role, const std::string& name) const {
+  static const std::vector<Endpoint*> none;
+  const auto found = living_.find({role, name});
+  return found == living_.end() ? none : found->second;
+}
+
+void Graph::announce_change() {
+  for (GraphListener* listener : listeners_) {
+    if (!std::exchange(listener->is_posted_, true)) listener->job_.post();
+  }
+}
+
+GraphListener::GraphListener(Graph& graph, Scheduler& scheduler, const Owner& owner,
+                             std::string label, std::function<void()> work)
+    : graph_(graph), job_(scheduler, owner, std::move(label), [this, work = std::move(work)] {
+        is_posted_ = false;
+        work();
+      }) {
+  graph_.listeners_.push_back(this);
+}
+
+GraphListener::~GraphListener() { std::erase(graph_.listeners_, this); }
+
+}  // namespace rehearse

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "rehearse/bus/qos.hpp"
+#include "rehearse/kernel/scheduler.hpp"
+
+namespace rehearse {
+
+enum class Role : uint8_t { Publisher, Subscription, Server, Client };
+
+/// One end of a topic or a service, in this process or another.
+struct Endpoint {
+  Role role;
+  /// The full name of the topic or service.
+  std::string name;
+  /// "std_msgs/msg/String", "std_srvs/srv/SetBool".
+  std::string type;
+  Qos qos = {};
+  /// Whom it belongs to, as a report should say it: "node /cleaner", "the scenario".
+  std::string owner = {};
+  /// Whether it is in this process.
+  bool is_local = true;
+  /// A subscription of the scenario's own, which only looks on.
+  bool is_observer = false;
+  /// An observer that hears every publisher and its history, whatever `qos` says.
+  bool hears_all = false;
+  /// For a server or client whose way of pairing requests with responses is not ours, its vendor.
+  std::string foreign_vendor = {};
+
+  /// Its index in the graph.
+  uint32_t id = 0;
+  bool is_alive = true;
+  /// How many messages a local publisher has sent.
+  uint64_t sent = 0;
+  /// A volatile subscription that came after a local publisher had latched a message.
+  bool missed_latched = false;
+};
+
+/// Whether messages flow from `publisher` to `subscription`.
+bool connects(const Endpoint& publisher, const Endpoint& subscription);
+
+/// Every endpoint that exists or has existed. Needs the world's lock held.
+class Graph {
+ public:
+  /// The reference lives as long as the graph.
+  Endpoint& add(Endpoint endpoint);
+  void remove(Endpoint& endpoint);
+
+  [[nodiscard]] const std::deque<Endpoint>& endpoints() const { return endpoints_; }
+
+  /// The living endpoints of a name in one role, oldest first.
+  [[nodiscard]] const std::vector<Endpoint*>& find(Role role, const std::string& name) const;
+
+  /// Posts every GraphListener. Adding and removing do so by themselves.
+  void announce_change();
+
+ private:
+  friend class GraphListener;
+
+  std::deque<Endpoint> endpoints_;
+  std::map<std::pair<Role, std::string>, std::vector<Endpoint*>> living_;
+  std::vector<class GraphListener*> listeners_;
+};
+
+/// Runs `work` as a task after the graph changes, for as long as it exists.
+class GraphListener {
+ public:
+  GraphListener(Graph& graph, Scheduler& scheduler, const Owner& owner, std::string label,
+                std::function<void()> work);
+  GraphListener(const GraphListener&) = delete;
+  GraphListener& operator=(const GraphListener&) = delete;
+  ~GraphListener();
+
+ private:
+  friend class Graph;
+
+  Graph& graph_;
+  Job job_;
+  bool is_posted_ = false;
+};
+
+}  // namespace rehearse

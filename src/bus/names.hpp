@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rehearse {
+
+/// A node's name and namespace, against which the names that it uses are resolved.
+class NodeName {
+ public:
+  /// `ns` may be empty, and may lack its leading slash. Throws UsageError if either is invalid.
+  NodeName(std::string_view name, std::string_view ns);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& ns() const { return ns_; }
+
+  /// "/robot1/cleaner".
+  [[nodiscard]] std::string full() const { return prefix() + name_; }
+
+  /// The full name of a topic, service or action, by ROS 2's rules: a relative name goes under the
+  /// namespace, `~` is the node, and `{node}`, `{ns}` and `{namespace}` are substituted. Throws
+  /// UsageError, saying which rule is broken.
+  [[nodiscard]] std::string resolve(std::string_view name) const;
+
+ private:
+  [[nodiscard]] std::string prefix() const { return ns_ == "/" ? ns_ : ns_ + "/"; }
+
+  std::string name_;
+  std::string ns_;
+};
+
+}  // namespace rehearse

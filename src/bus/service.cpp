@@ -1,0 +1,102 @@
+#include "rehearse/bus/service.hpp"
+
+#include <algorithm>
+
+namespace rehearse {
+namespace {
+
+void record(Bus& bus, EventKind kind, const std::string& service, Duration time,
+            const AnyMessage& payload) {
+  if (is_part_of_action(service)) return;
+  bus.log().record(bus.log().stream(kind, service, payload.type()),
+                   {.time = time, .payload = payload});
+}
+
+/// Where a service has several servers in this process, the oldest records its calls.
+const Endpoint* recording_server(Bus& bus, const Endpoint& endpoint) {
+  const auto& servers = bus.graph().find(Role::Server, endpoint.name);
+  const auto found = std::ranges::find_if(servers, [&](const Endpoint* server) {
+    return server->is_local && server->type == endpoint.type;
+  });
+  return found == servers.end() ? nullptr : *found;
+}
+
+}  // namespace
+
+ServiceServer::ServiceServer(Bus& bus, const Owner& owner, const std::string& service,
+                             ServiceType type, Handler handler)
+    : bus_(bus),
+      listing_(bus, owner, {Role::Server, service, type.name()}),
+      job_(bus.scheduler(), owner, service,
+           [this, handler = std::move(handler)] {
+             const auto [request, reply] = std::move(queue_.front());
+             queue_.pop_front();
+             handler(request, reply);
+           }),
+      server_(bus.transport().open_server(
+          *listing_, type,
+          [this](const Arrival& request, Reply reply) { receive(request, std::move(reply)); })) {}
+
+void ServiceServer::receive(const Arrival& request, Reply reply) {
+  if (recording_server(bus_, *listing_) == &*listing_) {
+    record(bus_, EventKind::Request, listing_->name, request.time, request.message);
+  }
+  queue_.emplace_back(request.message, [&bus = bus_, &self = *listing_,
+                                        reply = std::move(reply)](const AnyMessage& response) {
+    if (!self.is_alive) return;
+    record(bus, EventKind::Response, self.name, bus.scheduler().now(), response);
+    reply(response);
+  });
+  job_.post();
+}
+
+ServiceClient::ServiceClient(Bus& bus, const Owner& owner, const std::string& service,
+                             ServiceType type)
+    : bus_(bus),
+      owner_(owner),
+      listing_(bus, owner, {Role::Client, service, type.name()}),
+      caller_(bus.transport().open_caller(*listing_, type)),
+      listener_(bus.graph(), bus.scheduler(), owner, service, [this] { send_held(); }) {}
+
+void ServiceClient::call(AnyMessage request, Duration timeout, Callback callback) {
+  const uint64_t id = next_id_++;
+  auto finish = std::make_unique<Job>(bus_.scheduler(), owner_, listing_->name, [this, id] {
+    const auto finished = calls_.extract(id);
+    finished.mapped().callback(finished.mapped().response);
+  });
+  if (timeout < forever) finish->post_at(bus_.scheduler().now() + timeout);
+  calls_.emplace(id, Call{std::move(request), std::move(callback), {}, std::move(finish)});
+  send_held();
+}
+
+bool ServiceClient::is_ready() const {
+  return std::ranges::any_of(
+      bus_.graph().find(Role::Server, listing_->name), [this](const Endpoint* server) {
+        return server->type == listing_->type && server->foreign_vendor.empty() &&
+               bus_.transport().is_connected(*server);
+      });
+}
+
+bool ServiceClient::has_local_server() const {
+  return recording_server(bus_, *listing_) != nullptr;
+}
+
+void ServiceClient::send_held() {
+  if (first_held_ == next_id_ || !is_ready()) return;
+  const auto first = calls_.lower_bound(std::exchange(first_held_, next_id_));
+  for (auto held = first; held != calls_.end(); ++held) send(held->first, held->second.request);
+}
+
+void ServiceClient::send(uint64_t id, const AnyMessage& request) {
+  const bool records = !has_local_server();
+  if (records) record(bus_, EventKind::Request, listing_->name, bus_.scheduler().now(), request);
+  caller_->call(request, [this, id, records](const Arrival& response) {
+    if (records) record(bus_, EventKind::Response, listing_->name, response.time, response.message);
+    const auto found = calls_.find(id);
+    if (found == calls_.end() || found->second.response) return;
+    found->second.response = response.message;
+    found->second.finish->post();
+  });
+}
+
+}  // namespace rehearse

@@ -1,0 +1,106 @@
+#include "rehearse/bus/topic.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace rehearse {
+namespace {
+
+/// The request that every publisher satisfies.
+constexpr Qos weakest_request = {.depth = Qos::keep_all, .reliability = Reliability::BestEffort};
+
+/// Decides which events of a backlog a subscription that joins now is given.
+Stream::Filter backlog_for(Bus& bus, const Stream& stream, const Endpoint& subscription) {
+  std::map<uint32_t, size_t> left;
+  for (const Event& event : stream.events()) ++left[event.source];
+  return [&bus, &subscription, left](const Event& event) mutable {
+    const Endpoint& publisher = bus.graph().endpoints()[event.source];
+    const size_t newer = --left[event.source];
+    if (!connects(publisher, subscription)) return false;
+    if (!publisher.qos.is_latched()) return true;
+    return subscription.qos.is_latched() && publisher.is_alive && newer < publisher.qos.depth &&
+           bus.scheduler().now() - event.time < publisher.qos.lifespan;
+  };
+}
+
+}  // namespace
+
+TopicWriter::TopicWriter(Bus& bus, const Owner& owner, const std::string& topic,
+                         const MessageType& type, const Qos& qos)
+    : bus_(bus),
+      listing_(bus, owner, {Role::Publisher, topic, type.name(), qos}),
+      stream_(is_part_of_action(topic) ? nullptr
+                                       : &bus.log().stream(EventKind::Message, topic, type)),
+      writer_(bus.transport().open_writer(*listing_, type)) {}
+
+void TopicWriter::write(AnyMessage message) {
+  const Duration time = bus_.scheduler().now();
+  writer_->write(message);
+  ++listing_->sent;
+  if (stream_ == nullptr) return;
+  bus_.log().record(*stream_,
+                    {.time = time, .payload = std::move(message), .source = listing_->id});
+}
+
+size_t TopicWriter::audience() const {
+  return std::ranges::count_if(
+      bus_.graph().find(Role::Subscription, listing_->name), [this](const Endpoint* subscription) {
+        return connects(*listing_, *subscription) && bus_.transport().is_connected(*subscription);
+      });
+}
+
+TopicReader::TopicReader(Bus& bus, const Owner& owner, const std::string& topic,
+                         const MessageType& type, const Qos& qos, Callback callback)
+    : listing_(bus, owner, {Role::Subscription, topic, type.name(), qos}),
+      job_(bus.scheduler(), owner, topic,
+           [this, callback = std::move(callback)] {
+             if (const std::optional<AnyMessage> message = take()) callback(*message);
+           }),
+      reader_(bus.transport().open_reader(
+          *listing_, type, [this](const Arrival& arrival) { receive(arrival.message); })) {}
+
+void TopicReader::receive(const AnyMessage& message) {
+  if (queue_.size() == listing_->qos.depth) {
+    queue_.pop_front();
+    ++dropped_;
+  }
+  queue_.push_back(message);
+  job_.post();
+}
+
+std::optional<AnyMessage> TopicReader::take() {
+  if (dropped_ > 0) {
+    --dropped_;
+    return std::nullopt;
+  }
+  AnyMessage message = std::move(queue_.front());
+  queue_.pop_front();
+  return message;
+}
+
+TopicWatch::TopicWatch(Bus& bus, const Owner& owner, const std::string& topic,
+                       const MessageType& type, const std::optional<Qos>& qos)
+    : listing_(bus, owner,
+               {.role = Role::Subscription,
+                .name = topic,
+                .type = type.name(),
+                .qos = qos.value_or(weakest_request),
+                .is_observer = true,
+                .hears_all = !qos}) {
+  Stream& stream = bus.log().stream(EventKind::Message, topic, type);
+  if (qos) {
+    const auto admits = [&graph = bus.graph(), &self = *listing_](const Event& event) {
+      return connects(graph.endpoints()[event.source], self);
+    };
+    bus.log().keep(stream, admits, backlog_for(bus, stream, *listing_));
+  } else {
+    bus.log().keep(stream);
+  }
+  tap_ = bus.transport().open_tap(*listing_, type, [&bus, &stream](const Arrival& arrival) {
+    bus.log().record(
+        stream, {.time = arrival.time, .payload = arrival.message, .source = arrival.source->id});
+  });
+}
+
+}  // namespace rehearse

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "rehearse/bus/bus.hpp"
+
+namespace rehearse {
+
+/// Sends messages on a topic, and records them in the event log.
+class TopicWriter : public Resource {
+ public:
+  TopicWriter(Bus& bus, const Owner& owner, const std::string& topic, const MessageType& type,
+              const Qos& qos);
+
+  void write(AnyMessage message);
+
+  /// How many subscriptions would hear a message now.
+  [[nodiscard]] size_t audience() const;
+
+  [[nodiscard]] const Endpoint& endpoint() const { return *listing_; }
+
+ private:
+  Bus& bus_;
+  Listing listing_;
+  Stream* stream_;
+  std::unique_ptr<Transport::Writer> writer_;
+};
+
+/// Queues a topic's messages, as many as its QoS depth, and hands each to a callback in a task.
+class TopicReader : public Resource {
+ public:
+  using Callback = std::function<void(const AnyMessage&)>;
+
+  TopicReader(Bus& bus, const Owner& owner, const std::string& topic, const MessageType& type,
+              const Qos& qos, Callback callback);
+
+ private:
+  void receive(const AnyMessage& message);
+  std::optional<AnyMessage> take();
+
+  Listing listing_;
+  std::deque<AnyMessage> queue_;
+  /// Turns of `job_` whose message was pushed out of the queue.
+  size_t dropped_ = 0;
+  Job job_;
+  std::unique_ptr<Resource> reader_;
+};
+
+/// Keeps every message of a topic in the event log, starting with the backlog.
+class TopicWatch : public Resource {
+ public:
+  /// With no `qos` it hears every publisher. With one it hears those that ROS 2 would match, and
+  /// gets as much of their latched history as ROS 2 would give.
+  TopicWatch(Bus& bus, const Owner& owner, const std::string& topic, const MessageType& type,
+             const std::optional<Qos>& qos);
+
+  [[nodiscard]] const Endpoint& endpoint() const { return *listing_; }
+
+ private:
+  Listing listing_;
+  std::unique_ptr<Resource> tap_;
+};
+
+}  // namespace rehearse

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "rehearse/bus/graph.hpp"
+#include "rehearse/message/any_message.hpp"
+
+namespace rehearse {
+
+/// Something that stays open until it is destroyed.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+};
+
+/// A message on its way in.
+struct Arrival {
+  AnyMessage message;
+  /// When it reached this process, on the scheduler's clock.
+  Duration time;
+  /// The publisher or client that sent it, if that is known.
+  const Endpoint* source = nullptr;
+};
+
+/// The port that a world implements: it moves messages, and adds other processes' endpoints to the
+/// graph. Queues, the event log and actions are built on top of it, once for all worlds.
+///
+/// Every member, and every function passed in, is called with the world's lock held. Those
+/// functions only queue or record, so a transport may call them at once, from inside a write. They
+/// are not called after their resource is destroyed.
+class Transport : public Resource {
+ public:
+  using Sink = std::function<void(const Arrival&)>;
+  using Reply = std::function<void(const AnyMessage& response)>;
+  using RequestSink = std::function<void(const Arrival& request, Reply reply)>;
+
+  class Writer : public Resource {
+   public:
+    virtual void write(const AnyMessage& message) = 0;
+  };
+
+  class Caller : public Resource {
+   public:
+    virtual void call(const AnyMessage& request, Sink on_response) = 0;
+  };
+
+  virtual std::unique_ptr<Writer> open_writer(const Endpoint& endpoint,
+                                              const MessageType& type) = 0;
+
+  virtual std::unique_ptr<Resource> open_reader(const Endpoint& endpoint, const MessageType& type,
+                                                Sink sink) = 0;
+
+  /// Hears the publishers of other processes, and loses nothing to history depth. An endpoint that
+  /// `hears_all` matches each of them in the best way that it offers.
+  virtual std::unique_ptr<Resource> open_tap(const Endpoint& endpoint, const MessageType& type,
+                                             Sink sink) = 0;
+
+  virtual std::unique_ptr<Resource> open_server(const Endpoint& endpoint, ServiceType type,
+                                                RequestSink sink) = 0;
+
+  virtual std::unique_ptr<Caller> open_caller(const Endpoint& endpoint, ServiceType type) = 0;
+
+  /// Whether `peer` is known to have matched all of our endpoints, and we all of its process's, so
+  /// that what either side sends now will arrive. The graph announces a change when this turns
+  /// true.
+  [[nodiscard]] virtual bool is_connected(const Endpoint& peer) = 0;
+};
+
+}  // namespace rehearse

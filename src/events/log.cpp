@@ -1,0 +1,93 @@
+#include "rehearse/events/log.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/spelling.hpp"
+
+namespace rehearse {
+namespace {
+
+size_t bytes_of(const Event& event) {
+  constexpr size_t allocation_overhead = 32;
+  return sizeof event + allocation_overhead + event.payload.type().footprint(event.payload.data());
+}
+
+}  // namespace
+
+size_t Stream::index_after(uint64_t seq) const {
+  if (events_.empty() || events_.back().seq <= seq) return events_.size();
+  return std::ranges::upper_bound(events_, seq, {}, &Event::seq) - events_.begin();
+}
+
+Stream& EventLog::stream(EventKind kind, const std::string& name, const MessageType& type) {
+  Stream*& found = index_[{kind, name, type.name()}];
+  if (found == nullptr) found = &streams_.emplace_back(kind, name, type);
+  return *found;
+}
+
+void EventLog::keep(Stream& stream, Stream::Filter admits, const Stream::Filter& retains) {
+  if (std::exchange(stream.is_kept_, true)) return;
+  stream.admits_ = std::move(admits);
+  if (retains) {
+    std::deque<Event> retained;
+    for (Event& event : stream.events_) {
+      if (retains(event)) {
+        retained.push_back(std::move(event));
+      } else {
+        stream.bytes_ -= bytes_of(event);
+      }
+    }
+    stream.events_ = std::move(retained);
+  }
+  charge(stream.bytes_);
+}
+
+void EventLog::record(Stream& stream, Event event) {
+  // A failed run's report is about what led up to the failure, and its memory must stop growing.
+  if (scheduler_.halted()) return;
+  event.seq = ++last_seq_;
+  event.kind = stream.kind_;
+  event.name = stream.name_;
+  for (const auto& sink : sinks_) sink(event);
+  if (stream.admits_ && !stream.admits_(event)) return;
+
+  const size_t bytes = bytes_of(event);
+  stream.events_.push_back(std::move(event));
+  stream.bytes_ += bytes;
+  if (stream.is_kept_) return charge(bytes);
+
+  while (stream.events_.size() > limits_.backlog_events ||
+         (stream.bytes_ > limits_.backlog_bytes && stream.events_.size() > 1)) {
+    stream.bytes_ -= bytes_of(stream.events_.front());
+    stream.lost_through_ = stream.events_.front().seq;
+    stream.events_.pop_front();
+  }
+}
+
+void EventLog::charge(size_t bytes) {
+  kept_bytes_ += bytes;
+  if (kept_bytes_ <= limits_.budget) return;
+  const Stream& largest = *std::ranges::max_element(
+      streams_, {}, [](const Stream& stream) { return stream.is_kept_ ? stream.bytes_ : 0; });
+  scheduler_.fail(fmt::format(
+      "the event log is over its memory budget of {}. The largest stream is \"{}\", with {} in {}. "
+      "Watch less, or raise the scenario's .log_budget.",
+      format_bytes(limits_.budget), largest.name_, format_bytes(largest.bytes_),
+      count_of(largest.events_.size(), "event")));
+}
+
+std::string format_bytes(size_t bytes) {
+  auto size = static_cast<double>(bytes);
+  const char* unit = "B";
+  for (const char* larger : {"KiB", "MiB", "GiB"}) {
+    if (size < 1024) break;
+    size /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{:.4g} {}", size, unit);
+}
+
+}  // namespace rehearse

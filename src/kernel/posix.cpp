@@ -1,0 +1,57 @@
+#include "rehearse/kernel/posix.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/error.hpp"
+
+namespace rehearse {
+
+int checked(int result, const char* call) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
+  return result;
+}
+
+FileDescriptor::~FileDescriptor() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::string describe_signal(int signal) {
+  const char* name = sigabbrev_np(signal);
+  if (name == nullptr) return fmt::format("signal {}", signal);
+  return fmt::format("SIG{} ({})", name, sigdescr_np(signal));
+}
+
+std::string describe_exit(int status) {
+  if (WIFSIGNALED(status)) return "was killed by " + describe_signal(WTERMSIG(status));
+  return fmt::format("exited with code {}", WEXITSTATUS(status));
+}
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::optional<uint64_t> environment_number(const char* name, uint64_t least, uint64_t most) {
+  const std::optional<std::string> text = environment(name);
+  if (!text) return std::nullopt;
+  uint64_t number = 0;
+  const char* end = text->data() + text->size();
+  const auto [stop, error] = std::from_chars(text->data(), end, number);
+  if (error != std::errc() || stop != end || number < least || number > most) {
+    throw UsageError(fmt::format("{} is \"{}\", but must be a whole number from {} to {}", name,
+                                 *text, least, most));
+  }
+  return number;
+}
+
+}  // namespace rehearse

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace rehearse {
+
+/// Returns `result`, or throws `std::system_error` from `errno` if it is negative.
+int checked(int result, const char* call);
+
+/// Owns a file descriptor.
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int descriptor = -1) : descriptor_(descriptor) {}
+  FileDescriptor(FileDescriptor&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  [[nodiscard]] int get() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+/// "SIGSEGV (Segmentation fault)".
+std::string describe_signal(int signal);
+
+/// "exited with code 3" or "was killed by SIGKILL (Killed)", from a status of `waitpid`.
+std::string describe_exit(int status);
+
+/// An environment variable's value. An empty one counts as unset, as it does in ROS 2.
+std::optional<std::string> environment(const char* name);
+
+/// The same, as a whole number from `least` to `most`. Throws UsageError if it is anything else.
+std::optional<uint64_t> environment_number(const char* name, uint64_t least, uint64_t most);
+
+}  // namespace rehearse

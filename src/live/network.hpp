@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "rehearse/kernel/posix.hpp"
+
+namespace rehearse {
+
+/// Where a live world's traffic goes.
+struct Network {
+  uint32_t domain = 0;
+  bool loopback_only = false;
+
+  /// The graph that a ROS 2 node started now would join. Throws UsageError for a bad value.
+  static Network from_environment();
+};
+
+/// How many processes can find one another in a domain on loopback, where there is no multicast.
+inline constexpr uint32_t most_loopback_participants = 100;
+
+/// A DDS domain that nothing else on this machine uses, confined to loopback.
+///
+/// While it exists, this process's environment sends ROS 2, Fast DDS and Cyclone DDS there, in this
+/// process and in any that it starts. Make it before other threads read the environment.
+class PrivateDomain {
+ public:
+  /// Throws if every domain is taken.
+  PrivateDomain();
+  PrivateDomain(const PrivateDomain&) = delete;
+  PrivateDomain& operator=(const PrivateDomain&) = delete;
+  ~PrivateDomain();
+
+  [[nodiscard]] Network network() const { return {.domain = domain_, .loopback_only = true}; }
+
+  /// The value of `ROS_LOCALHOST_ONLY` that keeps a process on the given rmw confined.
+  static std::string localhost_only_for(const std::string& rmw);
+
+ private:
+  void set(const char* name, const std::optional<std::string>& value);
+
+  uint32_t domain_ = 0;
+  FileDescriptor claim_;
+  FileDescriptor fast_dds_profile_;
+  std::map<std::string, std::optional<std::string>> original_environment_;
+};
+
+}  // namespace rehearse

@@ -1,0 +1,156 @@
+#include "rehearse/live/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/live/internal/keeper.hpp"
+
+namespace rehearse {
+namespace {
+
+constexpr size_t kept_output = size_t{1} << 20;
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(std::map<std::string, std::string> additions) {
+  additions.emplace("RCUTILS_COLORIZED_OUTPUT", "0");
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!additions.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : additions) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+std::optional<int> receive(const FileDescriptor& socket) {
+  int value = 0;
+  if (TEMP_FAILURE_RETRY(read(socket.get(), &value, sizeof value)) <= 0) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(Command command, std::function<void()> on_exit)
+    : on_exit_(std::move(on_exit)) {
+  if (command.arguments.empty()) throw UsageError("the command is empty");
+  if (!command.directory.empty() && !std::filesystem::is_directory(command.directory)) {
+    throw UsageError(fmt::format("\"{}\" is not a directory", command.directory));
+  }
+
+  // On a terminal programs flush each line, so their last words are there when they crash.
+  std::array<int, 2> ends{};
+  termios raw{};
+  cfmakeraw(&raw);
+  checked(openpty(ends.data(), &ends[1], nullptr, &raw, nullptr), "openpty");
+  terminal_ = FileDescriptor(ends[0]);
+  const FileDescriptor their_terminal(ends[1]);
+  fcntl(terminal_.get(), F_SETFL, O_NONBLOCK);
+  fcntl(terminal_.get(), F_SETFD, FD_CLOEXEC);
+
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  control_ = FileDescriptor(ends[0]);
+  {
+    const FileDescriptor their_control(ends[1]);
+    std::vector<std::string> variables = environment_with(std::move(command.environment));
+    const std::vector<char*> arguments = pointers_to(command.arguments);
+    const std::vector<char*> environment = pointers_to(variables);
+    keeper_ = checked(_Fork(), "fork");
+    if (keeper_ == 0) {
+      run_keeper({.arguments = arguments.data(),
+                  .environment = environment.data(),
+                  .directory = command.directory.empty() ? nullptr : command.directory.c_str(),
+                  .output = their_terminal.get(),
+                  .control = their_control.get()});
+    }
+  }
+
+  pid_ = receive(control_).value_or(-ECHILD);
+  if (pid_ < 0) {
+    dismiss_keeper();
+    throw UsageError(fmt::format("cannot start \"{}\": {}", command.arguments.front(),
+                                 std::generic_category().message(-pid_)));
+  }
+  monitor_ = std::thread([this] { monitor(); });
+}
+
+ChildProcess::~ChildProcess() {
+  dismiss_keeper();
+  monitor_.join();
+}
+
+void ChildProcess::signal(int number) const {
+  send(control_.get(), &number, sizeof number, MSG_NOSIGNAL);
+}
+
+std::optional<int> ChildProcess::exit_status(Duration patience) const {
+  std::unique_lock lock(mutex_);
+  if (patience > Duration{})
+    exited_.wait_for(lock, patience, [this] { return status_.has_value(); });
+  return status_;
+}
+
+std::string ChildProcess::output() const {
+  const std::lock_guard lock(mutex_);
+  return output_.substr(output_.size() - std::min(output_.size(), kept_output));
+}
+
+void ChildProcess::monitor() {
+  std::array<pollfd, 2> sources{{{terminal_.get(), POLLIN, 0}, {control_.get(), POLLIN, 0}}};
+  for (bool keeper_lives = true; keeper_lives;) {
+    if (poll(sources.data(), sources.size(), -1) < 0) continue;
+    read_output();
+    if ((sources[0].revents & POLLHUP) != 0) sources[0].fd = -1;
+    if (sources[1].revents == 0) continue;
+
+    const std::optional<int> status = receive(control_);
+    keeper_lives = status.has_value();
+    if (exit_status()) continue;
+    {
+      const std::lock_guard lock(mutex_);
+      // The program is killed when its keeper ends.
+      status_ = status.value_or(W_EXITCODE(0, SIGKILL));
+    }
+    exited_.notify_all();
+    on_exit_();
+  }
+}
+
+void ChildProcess::read_output() {
+  std::array<char, 4096> buffer{};
+  // A program that never stops printing must not keep us from noticing anything else.
+  for (size_t total = 0; total < kept_output;) {
+    const ssize_t size = read(terminal_.get(), buffer.data(), buffer.size());
+    if (size <= 0) return;
+    total += size;
+    const std::lock_guard lock(mutex_);
+    output_.append(buffer.data(), size);
+    if (output_.size() > 2 * kept_output) output_.erase(0, output_.size() - kept_output);
+  }
+}
+
+void ChildProcess::dismiss_keeper() {
+  shutdown(control_.get(), SHUT_WR);
+  TEMP_FAILURE_RETRY(waitpid(keeper_, nullptr, 0));
+}
+
+}  // namespace rehearse

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "rehearse/kernel/posix.hpp"
+#include "rehearse/kernel/time.hpp"
+
+namespace rehearse {
+
+/// A program that runs until this is destroyed or this process dies, whichever is first. Then it
+/// is killed, with all of its descendants. Members are safe from any thread.
+class ChildProcess {
+ public:
+  struct Command {
+    /// The program, which is looked up in `PATH`, and its arguments. No shell reads them.
+    std::vector<std::string> arguments;
+    /// Added to this process's environment.
+    std::map<std::string, std::string> environment = {};
+    std::string directory = {};
+  };
+
+  /// `on_exit` is called on another thread when the program ends. Throws UsageError if it cannot
+  /// be started.
+  ChildProcess(Command command, std::function<void()> on_exit);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// Signals the program's process group.
+  void signal(int number) const;
+
+  /// The wait status, once the program has ended. Blocks for up to `patience` of real time.
+  [[nodiscard]] std::optional<int> exit_status(Duration patience = {}) const;
+
+  /// The end of its standard output and error: all of it up to 1 MiB.
+  [[nodiscard]] std::string output() const;
+
+ private:
+  void monitor();
+  void read_output();
+  void dismiss_keeper();
+
+  std::function<void()> on_exit_;
+  FileDescriptor terminal_;
+  FileDescriptor control_;
+  pid_t keeper_ = 0;
+  pid_t pid_ = 0;
+
+  mutable std::mutex mutex_;
+  mutable std::condition_variable exited_;
+  std::string output_;
+  std::optional<int> status_;
+  std::thread monitor_;
+};
+
+}  // namespace rehearse

@@ -1,0 +1,23 @@
+#include "rehearse/message/any_message.hpp"
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/message/internal/element.hpp"
+
+namespace rehearse {
+
+AnyMessage AnyMessage::nested(std::string_view name) const {
+  const Field* field = type_->find(name);
+  if (field == nullptr || field->message == nullptr || field->arity != Arity::Single) {
+    throw std::logic_error(fmt::format("{} has no nested message \"{}\"", type_->name(), name));
+  }
+  return {*field->message, {data_, advance(data(), field->offset)}};
+}
+
+void AnyMessage::refuse(const MessageType& wanted) const {
+  if (type_ == nullptr) throw UsageError("there is no payload to read as " + wanted.name());
+  throw UsageError(fmt::format("the payload is a {}, not a {}", type_->name(), wanted.name()));
+}
+
+}  // namespace rehearse

@@ -1,0 +1,149 @@
+#include "rehearse/message/type.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
+#include <new>
+
+#include <fmt/core.h>
+#include <rosidl_typesupport_introspection_cpp/field_types.hpp>
+#include <rosidl_typesupport_introspection_cpp/message_introspection.hpp>
+
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/message/internal/element.hpp"
+
+namespace rehearse {
+namespace {
+
+namespace introspection = rosidl_typesupport_introspection_cpp;
+
+Element element_of(const introspection::MessageMember& member) {
+  using namespace introspection;
+  switch (member.type_id_) {
+    case ROS_TYPE_BOOLEAN: return Element::Bool;
+    case ROS_TYPE_INT8: return Element::Int8;
+    case ROS_TYPE_CHAR:
+    case ROS_TYPE_OCTET:
+    case ROS_TYPE_UINT8: return Element::UInt8;
+    case ROS_TYPE_INT16: return Element::Int16;
+    case ROS_TYPE_WCHAR:
+    case ROS_TYPE_UINT16: return Element::UInt16;
+    case ROS_TYPE_INT32: return Element::Int32;
+    case ROS_TYPE_UINT32: return Element::UInt32;
+    case ROS_TYPE_INT64: return Element::Int64;
+    case ROS_TYPE_UINT64: return Element::UInt64;
+    case ROS_TYPE_FLOAT: return Element::Float32;
+    case ROS_TYPE_DOUBLE: return Element::Float64;
+    case ROS_TYPE_STRING: return Element::String;
+    case ROS_TYPE_WSTRING: return Element::WideString;
+    case ROS_TYPE_MESSAGE: return Element::Message;
+    default: throw UsageError(fmt::format("the type of field \"{}\" is unsupported", member.name_));
+  }
+}
+
+Field field_of(const introspection::MessageMember& member) {
+  Field field{.name = member.name_,
+              .element = element_of(member),
+              .length = member.array_size_,
+              .string_bound = member.string_upper_bound_,
+              .offset = member.offset_,
+              .member = &member};
+  if (field.element == Element::Message) field.message = &MessageType::from(member.members_);
+  if (member.is_array_) {
+    const bool is_fixed = member.array_size_ != 0 && !member.is_upper_bound_;
+    field.arity = is_fixed ? Arity::Array : Arity::Sequence;
+  }
+  return field;
+}
+
+std::string name_of(const introspection::MessageMembers& members) {
+  std::string name = fmt::format("{}::{}", members.message_namespace_, members.message_name_);
+  for (size_t at = 0; (at = name.find("::", at)) != std::string::npos;) name.replace(at, 2, "/");
+  return name;
+}
+
+}  // namespace
+
+size_t Field::stride() const {
+  if (element == Element::Message) return message->size();
+  if (element == Element::String) return sizeof(std::string);
+  if (element == Element::WideString) return sizeof(std::u16string);
+  return visit_primitive(element, [](auto sample) { return sizeof sample; });
+}
+
+size_t Field::size(const void* field) const {
+  if (arity == Arity::Single) return 1;
+  return arity == Arity::Array ? length : member->size_function(field);
+}
+
+const void* Field::elements(const void* field) const {
+  return arity == Arity::Sequence ? member->get_const_function(field, 0) : field;
+}
+
+void Field::resize(void* field, size_t size) const { member->resize_function(field, size); }
+
+const MessageType& MessageType::from(const rosidl_message_type_support_t* introspection) {
+  // Never destroyed: threads that outlive main() may still hold messages.
+  static auto& mutex = *new std::recursive_mutex;
+  static auto& types = *new std::map<const void*, const MessageType*>;
+  const std::lock_guard lock(mutex);
+  const MessageType*& type = types[introspection->data];
+  if (type == nullptr) {
+    type = new MessageType(*static_cast<const introspection::MessageMembers*>(introspection->data));
+  }
+  return *type;
+}
+
+MessageType::MessageType(const introspection::MessageMembers& members)
+    : members_(members), self_{.name = name_of(members), .message = this}, size_(members.size_of_) {
+  for (size_t i = 0; i < members.member_count_; ++i) {
+    Field field = field_of(members.members_[i]);
+    if (field.name == "structure_needs_at_least_one_member") continue;
+    is_flat_ = is_flat_ && field.arity != Arity::Sequence &&
+               (field.is_primitive() || (field.message != nullptr && field.message->is_flat_));
+    fields_.push_back(std::move(field));
+  }
+}
+
+const Field* MessageType::find(std::string_view name) const {
+  const auto found = std::ranges::find(fields_, name, &Field::name);
+  return found == fields_.end() ? nullptr : &*found;
+}
+
+size_t MessageType::heap_bytes(const void* message) const {
+  size_t bytes = 0;
+  for (const Field& field : fields_) {
+    const void* data = advance(message, field.offset);
+    const size_t count = field.size(data);
+    if (field.arity == Arity::Sequence) bytes += count * field.stride();
+    if (field.is_primitive() || count == 0) continue;
+    if (field.message != nullptr && field.message->is_flat_) continue;
+    const void* element = field.elements(data);
+    for (size_t i = 0; i < count; ++i, element = advance(element, field.stride())) {
+      if (field.message != nullptr) {
+        bytes += field.message->heap_bytes(element);
+      } else if (field.element == Element::String) {
+        bytes += static_cast<const std::string*>(element)->size();
+      } else {
+        bytes += static_cast<const std::u16string*>(element)->size() * sizeof(char16_t);
+      }
+    }
+  }
+  return bytes;
+}
+
+std::shared_ptr<void> MessageType::create() const {
+  void* message = ::operator new(size_);
+  members_.init_function(message, rosidl_runtime_cpp::MessageInitialization::ALL);
+  return {message, [this](void* old) {
+            members_.fini_function(old);
+            ::operator delete(old);
+          }};
+}
+
+std::string ServiceType::name() const {
+  return request->name().substr(0, request->name().rfind("_Request"));
+}
+
+}  // namespace rehearse

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rehearse/bus/action_client.hpp"
+#include "rehearse/live/network.hpp"
+#include "rehearse/scenario/internal/outlet.hpp"
+#include "rehearse/scenario/internal/processes.hpp"
+#include "rehearse/scenario/internal/settings.hpp"
+#include "rehearse/scenario/internal/streams.hpp"
+#include "rehearse/scenario/internal/timekeeper.hpp"
+#include "rehearse/unit/holder.hpp"
+
+namespace rehearse {
+
+/// A file and a line to report a failure at.
+struct Place {
+  Place(const char* in_file, int at_line) : file(in_file), line(at_line) {}
+  Place(const Location& where) : Place(where.file_name(), static_cast<int>(where.line())) {}
+
+  const char* file;
+  int line;
+};
+
+/// One run of one scenario: its world, and all that its verbs have made there. There is at most one
+/// in a process. Members need the scheduler's lock held, unless they say otherwise.
+class Run {
+ public:
+  /// Failures that no verb is to blame for are reported at `definition`.
+  Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();
+
+  /// Null outside a scenario. Needs no lock.
+  static Run* current();
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] bool is_sim() const { return settings_.world == World::Sim; }
+  Scheduler& scheduler() { return scheduler_; }
+  Bus& bus() { return bus_; }
+  [[nodiscard]] const Owner& owner() const { return owner_; }
+  Streams& streams() { return streams_; }
+  Timekeeper& timekeeper() { return timekeeper_; }
+  /// Owns the mocks and the launched units.
+  Holder& holder() { return holder_; }
+  std::vector<std::shared_ptr<detail::LaunchedProcess>>& processes() { return processes_; }
+
+  // The scenario's own endpoints, made when they are first needed.
+  Outlet& outlet(const std::string& topic, const MessageType& type);
+  ServiceClient& service_client(const std::string& service, ServiceType type);
+  ActionClientCore& action_client(const std::string& action, const ActionType& type);
+
+  /// The mock that serves a service or an action, if one has been made.
+  std::optional<Lease<Resource>>& mock_of(EventKind kind, const std::string& name) {
+    return mocks_[{kind, name}];
+  }
+
+  /// Whether there may be nodes that have not been discovered yet.
+  [[nodiscard]] bool has_outside_peers() const;
+
+  /// "timed out after 5 s (virtual)".
+  [[nodiscard]] std::string timed_out(Duration timeout) const;
+
+  /// Records the run's failure, unless it has one already, and halts the world.
+  void fail(Place place, const std::string& text);
+  [[nodiscard]] bool has_failed() const { return context_.has_value(); }
+
+  /// Where the body is waiting, or else the scenario's definition.
+  Place& place() { return place_; }
+
+  /// The body has returned. Makes the last checks, and halts the world.
+  void end();
+
+  /// Destroys the units and mocks, and stops the processes.
+  void dismantle();
+
+  /// What a report says besides the failure itself: broken connections, the last events, processes'
+  /// output. After a failure it is as it was then. It takes no lock, since a crash calls it.
+  [[nodiscard]] std::string context();
+
+ private:
+  std::unique_ptr<Transport> make_transport(Scheduler& scheduler, Graph& graph);
+
+  Settings settings_;
+  Place place_;
+  std::optional<std::string> context_;
+  std::unique_ptr<PrivateDomain> domain_;
+  Scheduler scheduler_;
+  const Owner& owner_;
+  std::vector<std::shared_ptr<detail::LaunchedProcess>> processes_;
+  Bus bus_;
+  Streams streams_;
+  Timekeeper timekeeper_;
+  std::map<std::string, Outlet> outlets_;
+  std::map<std::string, ServiceClient> service_clients_;
+  std::map<std::string, ActionClientCore> action_clients_;
+  std::map<std::pair<EventKind, std::string>, std::optional<Lease<Resource>>> mocks_;
+  Holder holder_;
+};
+
+}  // namespace rehearse

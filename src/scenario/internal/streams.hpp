@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "rehearse/bus/topic.hpp"
+#include "rehearse/scenario/descriptor.hpp"
+
+namespace rehearse {
+
+/// A stream whose type the scenario has given, and how far the scenario has read it.
+struct KnownStream {
+  Stream* stream;
+  /// The index of the first event that no verb has passed over.
+  size_t cursor = 0;
+  std::map<GoalId, size_t> goal_cursors = {};
+  /// Set once a topic is watched.
+  std::unique_ptr<TopicWatch> watch = {};
+  /// The seq of the last thing that the scenario sent before the watch began, or 0.
+  uint64_t unwatched_stimulus = 0;
+};
+
+/// The topic or service in the graph that carries an event kind, and its two roles.
+struct Carrier {
+  std::string name;
+  Role sender;
+  Role receiver;
+};
+
+Carrier carrier_of(EventKind kind, const std::string& name);
+
+/// "topic", "service" or "action".
+const char* family_of(EventKind kind);
+
+/// The streams that a scenario knows.
+class Streams {
+ public:
+  Streams(Bus& bus, const Owner& owner) : bus_(bus), owner_(owner) {}
+
+  /// The stream of `descriptor`, under its full `name`. A typed descriptor makes it known. Throws
+  /// UsageError for an unknown stream or a wrong type.
+  KnownStream& find(const Descriptor& descriptor, const std::string& name);
+
+  /// A stream that is known already.
+  KnownStream& at(EventKind kind, const std::string& name) { return known_.at({kind, name}); }
+
+  /// Starts watching a topic, unless it is watched already.
+  void watch(KnownStream& known, const std::optional<Qos>& qos);
+
+  /// Call it once the scenario has sent something that may make others send.
+  void note_stimulus() { last_stimulus_ = bus_.log().last_seq(); }
+
+  /// The last seq that the verbs across streams have passed over.
+  uint64_t& shared_cursor() { return shared_cursor_; }
+
+ private:
+  void declare(EventKind kind, const std::string& name, const MessageType& type);
+  void check_graph(EventKind kind, const std::string& name, const std::string& type) const;
+  [[noreturn]] void refuse_unknown(EventKind kind, const std::string& name) const;
+
+  Bus& bus_;
+  const Owner& owner_;
+  std::map<std::pair<EventKind, std::string>, KnownStream> known_;
+  uint64_t last_stimulus_ = 0;
+  uint64_t shared_cursor_ = 0;
+};
+
+}  // namespace rehearse

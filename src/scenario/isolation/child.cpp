@@ -1,0 +1,110 @@
+#include "rehearse/scenario/isolation/internal/child.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+
+#include <fmt/core.h>
+
+#include "rehearse/scenario/internal/run.hpp"
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
+extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
+
+namespace rehearse {
+namespace {
+
+BlackBox* black_box = nullptr;
+std::array<struct sigaction, NSIG> earlier_actions;
+
+std::string mention_owner() {
+  const Owner* owner = Scheduler::current_owner();
+  return owner == nullptr ? "" : fmt::format("In a callback of {}.", owner->name);
+}
+
+class Forwarder : public testing::EmptyTestEventListener {
+  void OnTestPartResult(const testing::TestPartResult& part) override {
+    if (part.passed()) return;
+    std::string text = part.message();
+    if (const std::string owner = mention_owner(); !owner.empty()) text += "\n" + owner;
+    black_box->write_verdict({part.type(), part.file_name() != nullptr ? part.file_name() : "",
+                              part.line_number(), text});
+  }
+};
+
+/// This allocates, in a process that may be broken. If that wedges it, the alarm ends it, and the
+/// parent falls back on the headlines.
+void leave_last_words() {
+  static std::atomic<bool> has_spoken = false;
+  if (black_box->instruments().finished || has_spoken.exchange(true)) return;
+  (void)std::signal(SIGALRM, SIG_DFL);
+  alarm(5);
+  if (Run* run = Run::current()) {
+    const std::string owner = mention_owner();
+    black_box->write_context((owner.empty() ? "" : owner + "\n\n") + run->context());
+  }
+  alarm(0);
+}
+
+void on_fatal_signal(int signal) {
+  int none = 0;
+  black_box->instruments().fatal_signal.compare_exchange_strong(none, signal);
+  leave_last_words();
+  // Returning repeats a fault, this time into the default action or a sanitizer's report.
+  sigaction(signal, &earlier_actions.at(signal), nullptr);
+}
+
+void on_signal(int signal, siginfo_t* info, void* /*context*/) {
+  on_fatal_signal(signal);
+  if (info->si_code <= 0 || signal == SIGTRAP) (void)raise(signal);
+}
+
+/// An exception has left a thread, or a destructor.
+[[noreturn]] void on_terminate() {
+  Run* run = Run::current();
+  if (run == nullptr || !std::current_exception()) std::abort();
+  if (!run->has_failed()) {
+    black_box->write_verdict({testing::TestPartResult::kFatalFailure, run->place().file,
+                              run->place().line,
+                              "a thread or a destructor " + describe_current_exception()});
+  }
+  leave_last_words();
+  black_box->instruments().finished = true;
+  (void)std::fflush(nullptr);
+  _exit(0);
+}
+
+void catch_signals() {
+  // A stack that has overflowed has no room for the handler.
+  static std::array<char, size_t{256} << 10> stack;
+  stack_t existing{};
+  sigaltstack(nullptr, &existing);
+  const stack_t ours{.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
+  if ((existing.ss_flags & SS_DISABLE) != 0) sigaltstack(&ours, nullptr);
+
+  struct sigaction action{};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, hang_signal()}) {
+    sigaction(signal, &action, &earlier_actions.at(signal));
+  }
+}
+
+}  // namespace
+
+void report_to(BlackBox& box) {
+  black_box = &box;
+  // The parent prints the verdicts.
+  testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+  delete listeners.Release(listeners.default_result_printer());
+  listeners.Append(new Forwarder);
+
+  catch_signals();
+  std::set_terminate(on_terminate);
+  checked(-std::atexit(leave_last_words), "atexit");
+  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(leave_last_words);
+}
+
+}  // namespace rehearse

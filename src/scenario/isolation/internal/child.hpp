@@ -1,0 +1,16 @@
+#pragma once
+
+#include <csignal>
+
+#include "rehearse/scenario/isolation/internal/black_box.hpp"
+
+namespace rehearse {
+
+/// Asks a hung run for its last words. rclcpp swallows SIGINT and SIGTERM, so it is neither.
+inline int hang_signal() { return SIGRTMIN + 5; }
+
+/// Call it in a run's process. From then on GoogleTest's verdicts go to `box`, and so does the
+/// run's context when the process crashes, exits early or gets `hang_signal`.
+void report_to(BlackBox& box);
+
+}  // namespace rehearse

@@ -1,0 +1,217 @@
+#pragma once
+
+// Options are written as designated initializers, which must come in the order of the members. That
+// order is always .timeout, .qos, .ns, .since, then the verb's own.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <source_location>
+#include <string>
+
+#include "rehearse/bus/qos.hpp"
+#include "rehearse/events/condition.hpp"
+#include "rehearse/events/event.hpp"
+#include "rehearse/unit/host.hpp"
+
+namespace rehearse {
+
+/// Where a verb was called. A helper can take one and pass it on, to be reported at its own caller.
+using Location = std::source_location;
+
+enum class World : uint8_t {
+  Sim,   ///< One process, no network, virtual time.
+  Live,  ///< A real DDS graph, in real time.
+};
+
+enum class SimTime : uint8_t {
+  Off,       ///< ROS time is system time.
+  Manual,    ///< ROS time moves only by `advance_time` and `set_time`, which publish `/clock`.
+  External,  ///< Something else publishes `/clock`.
+};
+
+struct ScenarioOptions {
+  /// By default, `REHEARSE_WORLD`, or else the sim world.
+  std::optional<World> world = {};
+  SimTime use_sim_time = SimTime::Off;
+  /// Where manual sim time starts.
+  Span start_time = Duration{};
+  /// For verbs that wait for something to happen. Refutations have a window of their own.
+  Span timeout = std::chrono::seconds(5);
+  /// For topic verbs that name none.
+  std::optional<Qos> qos = {};
+  /// For relative names, and for launched units.
+  std::string ns = "/";
+  /// In the live world, joins the graph that `ROS_DOMAIN_ID` names, on the real network, in place
+  /// of a private one. What the scenario publishes can then move a robot.
+  bool join_graph = false;
+  /// Bytes of events that may be kept. Past it the scenario fails.
+  size_t log_budget = size_t{1} << 30;
+  /// How many callbacks may cause one another at one virtual instant before that counts as a loop.
+  uint64_t zero_time_limit = 100'000;
+  /// Real time for which a callback may run, or the body go without waiting, before it has hung.
+  Span hang_limit = std::chrono::seconds(30);
+  /// Real time that the whole scenario may take.
+  Span time_limit = std::chrono::minutes(15);
+};
+
+struct WatchOptions {
+  /// By default every publisher is heard. It applies only when the watch starts.
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+};
+
+/// For `messages`.
+struct ReadOptions {
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+  Mark since = {};
+};
+
+struct ExpectOptions {
+  std::optional<Span> timeout = {};
+  /// For the watch, if this verb starts one.
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+  Mark since = {};
+};
+
+struct SequenceOptions {
+  /// For each step.
+  std::optional<Span> timeout = {};
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+  Mark since = {};
+  /// After the first step, each must be the very next message.
+  bool strict = false;
+};
+
+inline constexpr Duration default_refute_window = std::chrono::milliseconds(200);
+
+struct CountOptions {
+  /// For all of the messages together.
+  std::optional<Span> timeout = {};
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+  Mark since = {};
+  /// Also fail if one more arrives within `window`.
+  bool exactly = false;
+  Span window = default_refute_window;
+};
+
+struct RefuteOptions {
+  /// How long nothing must happen.
+  Span timeout = default_refute_window;
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+  Mark since = {};
+  /// Pass even if nothing that could have sent the event has ever existed.
+  bool allow_absent = false;
+};
+
+struct PublishOptions {
+  /// How long to wait for subscribers.
+  std::optional<Span> timeout = {};
+  /// By default, whatever satisfies the subscribers present.
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+  /// How many must be able to hear it. By default one, or none for a latched message.
+  std::optional<size_t> subscribers = {};
+  /// In sim, return only once all that the message causes at this instant has happened.
+  bool settle = true;
+};
+
+/// For `call_service`, `send_goal` and `cancel_goal`.
+struct CallOptions {
+  std::optional<Span> timeout = {};
+  std::optional<std::string> ns = {};
+  /// As for `publish`.
+  bool settle = true;
+};
+
+struct ResultOptions {
+  std::optional<Span> timeout = {};
+  std::optional<std::string> ns = {};
+  Mark since = {};
+  /// How the goal must have ended.
+  GoalStatus status = GoalStatus::Succeeded;
+};
+
+/// For the verbs on services and actions, and those across streams.
+struct WaitOptions {
+  std::optional<Span> timeout = {};
+  std::optional<std::string> ns = {};
+  Mark since = {};
+};
+
+struct LogOptions {
+  /// By default, the scenario's for `expect_log`, and 200 ms for `refute_log`.
+  std::optional<Span> timeout = {};
+  Mark since = {};
+  /// Lines below this level are ignored.
+  LogLevel level = LogLevel::Debug;
+  /// Only this logger and its children: "cleaner", "robot1.cleaner".
+  std::optional<std::string> logger = {};
+};
+
+struct EventuallyOptions {
+  std::optional<Span> timeout = {};
+  /// The predicate is asked after each thing that happens, and at least this often.
+  Span interval = std::chrono::milliseconds(50);
+};
+
+struct SettleOptions {
+  std::optional<Span> timeout = {};
+  /// In the live world, how long no event may come.
+  Span quiet = std::chrono::milliseconds(100);
+};
+
+/// For manual sim time.
+struct ClockOptions {
+  /// How long to wait for `subscribers`.
+  std::optional<Span> timeout = {};
+  /// How many other processes must follow `/clock` first. By default one, if any was launched.
+  std::optional<size_t> subscribers = {};
+  /// The most that ROS time moves at once, and so the shortest period for which a timer misses no
+  /// tick. By default 1 ms in sim, and 10 ms in the live world.
+  std::optional<Span> step = {};
+  /// In the live world, the real time that nodes get for each step.
+  Span pause = std::chrono::milliseconds(5);
+};
+
+struct MockServiceOptions {
+  std::optional<std::string> ns = {};
+  /// Steady time from a request to its response. `forever` never answers.
+  Span delay = Duration{};
+};
+
+struct MockActionOptions {
+  std::optional<std::string> ns = {};
+  /// Steady time from a goal to its acceptance or rejection. `forever` never answers.
+  Span delay = Duration{};
+  /// Goals that meet this are rejected. `any()` rejects them all.
+  std::optional<Condition> reject_if = {};
+  /// Whether requests to cancel are accepted.
+  bool cancelable = true;
+};
+
+struct LaunchOptions {
+  std::optional<std::string> ns = {};
+  /// Replaces the node's name, so that a unit can be launched twice.
+  std::optional<std::string> name = {};
+  /// From the names that the unit uses to those that it gets.
+  std::map<std::string, std::string> remap = {};
+  /// Where the options were written, since no default argument can follow a constructor's.
+  Location where = Location::current();
+};
+
+struct ProcessOptions {
+  /// Added to the test's environment.
+  std::map<std::string, std::string> env = {};
+  std::string directory = {};
+  /// The program is meant to end by itself, with this code. By default any exit is a failure.
+  std::optional<int> exit_code = {};
+};
+
+}  // namespace rehearse

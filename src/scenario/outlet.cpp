@@ -1,0 +1,105 @@
+#include "rehearse/scenario/internal/outlet.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/spelling.hpp"
+#include "rehearse/scenario/internal/diagnosis.hpp"
+#include "rehearse/scenario/internal/run.hpp"
+
+namespace rehearse {
+
+Outlet::Outlet(Run& run, std::string topic, const MessageType& type)
+    : run_(run),
+      topic_(std::move(topic)),
+      type_(type),
+      deadline_(run.scheduler(), run.owner(), topic_, [this] { flush(); }),
+      listener_(run.bus().graph(), run.scheduler(), run.owner(), topic_, [this] { flush(); }) {}
+
+void Outlet::send(Parcel parcel) {
+  if (parcel.qos) validate(*parcel.qos);
+  parcel.deadline = run_.scheduler().now() + parcel.timeout;
+  parcels_.push_back(std::move(parcel));
+  if (parcels_.size() == 1) flush();
+}
+
+TopicWriter& Outlet::writer_for(const std::optional<Qos>& qos) {
+  Qos wanted = qos.value_or(writers_.empty() ? Qos{.depth = Qos::keep_all}
+                                             : writers_.back()->endpoint().qos);
+  if (!qos) {
+    for (const Endpoint* subscription : run_.bus().graph().find(Role::Subscription, topic_)) {
+      if (subscription->type == type_.name()) wanted = strengthen(wanted, subscription->qos);
+    }
+  }
+  const auto found = std::ranges::find(writers_, wanted,
+                                       [](const auto& writer) { return writer->endpoint().qos; });
+  if (found == writers_.end()) {
+    writers_.push_back(
+        std::make_unique<TopicWriter>(run_.bus(), run_.owner(), topic_, type_, wanted));
+  } else {
+    std::rotate(found, found + 1, writers_.end());
+  }
+  return *writers_.back();
+}
+
+void Outlet::close() {
+  if (parcels_.empty()) return;
+  const Audience audience = audience_of(parcels_.front(), writer_for(parcels_.front().qos));
+  if (audience.connected + audience.connecting >= audience.needed) return;
+  fail(parcels_.front(), audience, "was still held when the scenario ended");
+}
+
+void Outlet::flush() {
+  for (; !parcels_.empty(); parcels_.pop_front()) {
+    const Parcel& parcel = parcels_.front();
+    TopicWriter& writer = writer_for(parcel.qos);
+    const Audience audience = audience_of(parcel, writer);
+    const bool is_heard = audience.connected >= audience.needed;
+    if (run_.scheduler().now() < parcel.deadline && (!is_heard || audience.connecting > 0)) {
+      return deadline_.post_at(parcel.deadline);
+    }
+    if (!is_heard) return fail(parcel, audience, run_.timed_out(parcel.timeout));
+    writer.write(parcel.message);
+    run_.streams().note_stimulus();
+  }
+  deadline_.cancel();
+}
+
+Outlet::Audience Outlet::audience_of(const Parcel& parcel, const TopicWriter& writer) {
+  Audience audience{.needed =
+                        parcel.subscribers.value_or(writer.endpoint().qos.is_latched() ? 0 : 1)};
+  size_t watches = 0;
+  bool shuts_someone_out = false;
+  for (const Endpoint* subscription : run_.bus().graph().find(Role::Subscription, topic_)) {
+    if (!connects(writer.endpoint(), *subscription)) {
+      shuts_someone_out = true;
+    } else if (subscription->is_observer) {
+      ++watches;
+    } else if (run_.bus().transport().is_connected(*subscription)) {
+      ++audience.connected;
+    } else {
+      ++audience.connecting;
+    }
+  }
+  // The scenario hearing itself proves nothing when the message was clearly meant for another.
+  if (!shuts_someone_out && !run_.has_outside_peers()) audience.connected += watches;
+  return audience;
+}
+
+void Outlet::fail(const Parcel& parcel, const Audience& audience, const std::string& when) {
+  std::string text = fmt::format("publish \"{}\" {}: ", topic_, when);
+  text += audience.connected == 0 ? "nobody can hear it."
+                                  : fmt::format("only {} of {} can hear it.", audience.connected,
+                                                count_of(audience.needed, "subscriber"));
+  if (audience.connecting > 0) text += "\nA subscriber's process does not respond to discovery.";
+  const Graph& graph = run_.bus().graph();
+  if (std::ranges::all_of(graph.find(Role::Subscription, topic_), &Endpoint::is_observer)) {
+    text += fmt::format("\nNo node subscribes to it.{} To publish anyway, pass .subscribers = 0.",
+                        nearest_name(graph, Role::Subscription, topic_));
+  }
+  run_.fail(parcel.where, text);
+}
+
+}  // namespace rehearse

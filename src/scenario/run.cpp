@@ -1,0 +1,116 @@
+#include "rehearse/scenario/internal/run.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "rehearse/live/transport.hpp"
+#include "rehearse/scenario/internal/diagnosis.hpp"
+#include "rehearse/scenario/internal/report.hpp"
+#include "rehearse/sim/transport.hpp"
+
+namespace rehearse {
+namespace {
+
+std::atomic<Run*> current_run = nullptr;
+
+std::unique_ptr<PrivateDomain> domain_for(const Settings& settings) {
+  if (settings.world == World::Sim || settings.options.join_graph) return nullptr;
+  return std::make_unique<PrivateDomain>();
+}
+
+}  // namespace
+
+Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse)
+    : settings_(std::move(settings)),
+      place_(definition),
+      domain_(domain_for(settings_)),
+      scheduler_({.virtual_time = is_sim(),
+                  .seed = settings_.seed,
+                  .zero_time_limit = settings_.options.zero_time_limit,
+                  .on_failure = [this](const std::string& text) { fail(place_, text); },
+                  .pulse = pulse}),
+      owner_(scheduler_.add_owner("the scenario")),
+      bus_(scheduler_, {.budget = settings_.options.log_budget},
+           std::bind_front(&Run::make_transport, this)),
+      streams_(bus_, owner_),
+      timekeeper_(bus_, owner_, settings_.options),
+      holder_(scheduler_) {
+  current_run = this;
+}
+
+Run::~Run() {
+  const std::lock_guard lock(scheduler_);
+  dismantle();
+  current_run = nullptr;
+}
+
+Run* Run::current() { return current_run; }
+
+Outlet& Run::outlet(const std::string& topic, const MessageType& type) {
+  return outlets_.try_emplace(topic, *this, topic, type).first->second;
+}
+
+ServiceClient& Run::service_client(const std::string& service, ServiceType type) {
+  return service_clients_.try_emplace(service, bus_, owner_, service, type).first->second;
+}
+
+ActionClientCore& Run::action_client(const std::string& action, const ActionType& type) {
+  return action_clients_.try_emplace(action, bus_, owner_, action, type).first->second;
+}
+
+bool Run::has_outside_peers() const {
+  return !is_sim() && (settings_.options.join_graph ||
+                       std::ranges::any_of(processes_, &detail::LaunchedProcess::is_running));
+}
+
+std::string Run::timed_out(Duration timeout) const {
+  return fmt::format("timed out after {}{}", format_span(timeout), is_sim() ? " (virtual)" : "");
+}
+
+void Run::fail(Place place, const std::string& text) {
+  scheduler_.halt();
+  if (has_failed()) return;
+  context_ = context();
+  GTEST_MESSAGE_AT_(place.file, place.line, text.c_str(), testing::TestPartResult::kFatalFailure);
+}
+
+void Run::end() {
+  if (!scheduler_.halted()) {
+    scheduler_.take_mail();
+    for (const auto& process : processes_) process->check();
+    for (auto& [topic, outlet] : outlets_) outlet.close();
+  }
+  scheduler_.halt();
+}
+
+void Run::dismantle() {
+  scheduler_.halt();
+  for (const auto& process : processes_) process->interrupt();
+  holder_.clear();
+  for (const auto& process : processes_) process->stop();
+}
+
+std::string Run::context() {
+  if (context_) return *context_;
+  std::vector<std::string> sections;
+  if (const auto broken = find_broken_connections(bus_.graph()); !broken.empty()) {
+    sections.push_back(fmt::format("Broken connections:\n  {}", fmt::join(broken, "\n  ")));
+  }
+  sections.push_back(report_last_events(bus_.log()));
+  for (const auto& process : processes_) sections.push_back(process->report());
+  return fmt::format("{}", fmt::join(sections, "\n\n"));
+}
+
+std::unique_ptr<Transport> Run::make_transport(Scheduler& scheduler, Graph& graph) {
+  if (is_sim()) return make_sim_transport(scheduler, graph);
+  return make_live_transport(
+      scheduler, graph,
+      {.network = domain_ ? domain_->network() : Network::from_environment(),
+       .on_problem = [&scheduler](const std::string& text) { scheduler.fail(text); },
+       .inbox_budget = settings_.options.log_budget});
+}
+
+}  // namespace rehearse

@@ -1,0 +1,106 @@
+#include "rehearse/scenario/internal/streams.hpp"
+
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/spelling.hpp"
+
+namespace rehearse {
+namespace {
+
+constexpr std::array action_kinds{EventKind::Goal, EventKind::Rejected, EventKind::Feedback,
+                                  EventKind::Cancel, EventKind::Result};
+
+/// The name of a service's or an action's type, from that of one of its parts.
+std::string whole_type(EventKind kind, const std::string& part) {
+  if (kind == EventKind::Message) return part;
+  return part.substr(0, part.rfind('_'));
+}
+
+}  // namespace
+
+Carrier carrier_of(EventKind kind, const std::string& name) {
+  if (kind == EventKind::Message) return {name, Role::Publisher, Role::Subscription};
+  if (kind == EventKind::Request) return {name, Role::Client, Role::Server};
+  return {name + "/_action/send_goal", Role::Client, Role::Server};
+}
+
+const char* family_of(EventKind kind) {
+  if (kind == EventKind::Message) return "topic";
+  return kind == EventKind::Request ? "service" : "action";
+}
+
+KnownStream& Streams::find(const Descriptor& descriptor, const std::string& name) {
+  if (descriptor.message != nullptr) {
+    declare(EventKind::Message, name, *descriptor.message);
+  } else if (descriptor.service) {
+    declare(EventKind::Request, name, *descriptor.service->request);
+  } else if (descriptor.action != nullptr) {
+    for (const EventKind kind : action_kinds) {
+      declare(kind, name, descriptor.action->payload_of(kind));
+    }
+  }
+  const auto found = known_.find({descriptor.kind, name});
+  if (found == known_.end()) refuse_unknown(descriptor.kind, name);
+  return found->second;
+}
+
+void Streams::watch(KnownStream& known, const std::optional<Qos>& qos) {
+  if (known.stream->kind() != EventKind::Message || known.watch) return;
+  known.watch =
+      std::make_unique<TopicWatch>(bus_, owner_, known.stream->name(), known.stream->type(), qos);
+  known.unwatched_stimulus = last_stimulus_;
+}
+
+void Streams::declare(EventKind kind, const std::string& name, const MessageType& type) {
+  if (const auto found = known_.find({kind, name}); found != known_.end()) {
+    const MessageType& known = found->second.stream->type();
+    if (&known == &type) return;
+    throw UsageError(fmt::format("this scenario already uses that {} with type {}, not {}",
+                                 family_of(kind), whole_type(kind, known.name()),
+                                 whole_type(kind, type.name())));
+  }
+  if (kind == EventKind::Message && is_part_of_action(name)) {
+    throw UsageError("that topic is a part of an action. Use the verbs on actions.");
+  }
+  if (kind == EventKind::Message || kind == EventKind::Request || kind == EventKind::Goal) {
+    check_graph(kind, name, whole_type(kind, type.name()));
+  }
+  Stream& stream = bus_.log().stream(kind, name, type);
+  if (kind != EventKind::Message) bus_.log().keep(stream);
+  known_.emplace(std::pair(kind, name), KnownStream{&stream});
+}
+
+void Streams::check_graph(EventKind kind, const std::string& name, const std::string& type) const {
+  const Carrier carrier = carrier_of(kind, name);
+  const auto type_of_endpoint = [kind](const Endpoint& endpoint) {
+    return kind == EventKind::Goal ? whole_type(kind, endpoint.type) : endpoint.type;
+  };
+  const Endpoint* other = nullptr;
+  for (const Role role : {carrier.sender, carrier.receiver}) {
+    for (const Endpoint* endpoint : bus_.graph().find(role, carrier.name)) {
+      if (type_of_endpoint(*endpoint) == type) return;
+      other = endpoint;
+    }
+  }
+  if (other == nullptr) return;
+  throw UsageError(fmt::format("{} uses that {} with type {}, not {}", other->owner,
+                               family_of(kind), type_of_endpoint(*other), type));
+}
+
+void Streams::refuse_unknown(EventKind kind, const std::string& name) const {
+  std::vector<std::string> names;
+  for (const auto& [key, known] : known_) {
+    if (key.first == kind) names.push_back(key.second);
+  }
+  const char* first_step = "mock_action<A>";
+  if (kind == EventKind::Message) first_step = "watch<T>";
+  if (kind == EventKind::Request) first_step = "mock_service<S>";
+  throw UsageError(
+      fmt::format("the type of {} \"{}\" is not known.{} Give the type as a template argument, or "
+                  "call {} first.",
+                  family_of(kind), name, did_you_mean(name, names), first_step));
+}
+
+}  // namespace rehearse

@@ -1,0 +1,58 @@
+#include "rehearse/scenario/internal/timekeeper.hpp"
+
+#include <algorithm>
+
+#include <rosgraph_msgs/msg/clock.hpp>
+
+#include "rehearse/bus/stamp.hpp"
+
+namespace rehearse {
+
+using rosgraph_msgs::msg::Clock;
+
+Timekeeper::Timekeeper(Bus& bus, const Owner& owner, const ScenarioOptions& options)
+    : bus_(bus), clock_(bus.scheduler()) {
+  const MessageType& type = type_of<Clock>();
+  if (options.use_sim_time == SimTime::Manual) {
+    writer_ = std::make_unique<TopicWriter>(bus, owner, "/clock", type, Qos::latched());
+    listener_ = std::make_unique<GraphListener>(bus.graph(), bus.scheduler(), owner, "/clock",
+                                                [this] { greet_followers(); });
+    set(options.start_time);
+  } else if (options.use_sim_time == SimTime::External) {
+    clock_.simulate({});
+    listing_ = std::make_unique<Listing>(bus, owner,
+                                         Endpoint{.role = Role::Subscription,
+                                                  .name = "/clock",
+                                                  .type = type.name(),
+                                                  .qos = Qos::sensor_data(),
+                                                  .is_observer = true});
+    reader_ = bus.transport().open_reader(
+        **listing_, type, [this](const Arrival& arrival) { clock_.set(time_in(arrival.message)); });
+  }
+}
+
+void Timekeeper::set(Duration time) {
+  writer_->write(AnyMessage(Clock().set__clock(to_stamp(time))));
+  clock_.set(time);
+}
+
+size_t Timekeeper::outside_followers() const {
+  return std::ranges::count_if(
+      bus_.graph().find(Role::Subscription, "/clock"), [this](const Endpoint* follower) {
+        return !follower->is_local && bus_.transport().is_connected(*follower);
+      });
+}
+
+bool Timekeeper::greet_followers() {
+  const size_t greeted = greeted_.size();
+  for (const Endpoint* follower : bus_.graph().find(Role::Subscription, "/clock")) {
+    if (!follower->is_local && bus_.transport().is_connected(*follower)) {
+      greeted_.insert(follower->id);
+    }
+  }
+  if (greeted_.size() == greeted) return false;
+  set(clock_.now());
+  return true;
+}
+
+}  // namespace rehearse

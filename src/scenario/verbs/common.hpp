@@ -1,0 +1,49 @@
+#pragma once
+
+// The type-erased verbs that the typed ones of several kinds of stream share.
+
+#include <utility>
+#include <vector>
+
+#include "rehearse/scenario/descriptor.hpp"
+#include "rehearse/unit/holder.hpp"
+
+namespace rehearse {
+
+/// A mock publisher, service or action. It lasts until the scenario ends, whether or not this is
+/// kept.
+class Mock {
+ public:
+  explicit Mock(Lease<Resource> lease) : lease_(std::move(lease)) {}
+
+  /// Ends it, as if its process had died: what it has not sent yet is never sent.
+  void stop() const { lease_.close(); }
+
+ private:
+  Lease<Resource> lease_;
+};
+
+namespace detail {
+
+Event expect(const char* verb, const Descriptor& descriptor, const ExpectOptions& options,
+             const Location& where);
+
+void refute(const char* verb, const Descriptor& descriptor, const RefuteOptions& options,
+            const Location& where);
+
+/// For the options of a service or an action, which have no QoS.
+template <class Options>
+ExpectOptions without_qos(const Options& options) {
+  return {.timeout = options.timeout, .ns = options.ns, .since = options.since};
+}
+
+template <RosMessage T>
+std::vector<T> payloads(const std::vector<Event>& events) {
+  std::vector<T> messages;
+  messages.reserve(events.size());
+  for (const Event& event : events) messages.push_back(event.payload.as<T>());
+  return messages;
+}
+
+}  // namespace detail
+}  // namespace rehearse

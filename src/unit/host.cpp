@@ -1,0 +1,105 @@
+#include "rehearse/unit/host.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+#include <fmt/core.h>
+#include <rcl_interfaces/msg/log.hpp>
+#include <rosgraph_msgs/msg/clock.hpp>
+
+#include "rehearse/bus/stamp.hpp"
+#include "rehearse/unit/unit.hpp"
+
+namespace rehearse {
+namespace {
+
+thread_local UnitHost* unclaimed_host = nullptr;
+
+/// Matches any publisher of `/clock`, and is deep so that a busy unit's timers miss no step.
+constexpr Qos clock_qos = {.depth = 1000, .reliability = Reliability::BestEffort};
+
+}  // namespace
+
+std::string_view to_text(LogLevel level) {
+  switch (level) {
+    case LogLevel::Debug: return "DEBUG";
+    case LogLevel::Info: return "INFO";
+    case LogLevel::Warn: return "WARN";
+    case LogLevel::Error: return "ERROR";
+    case LogLevel::Fatal: break;
+  }
+  return "FATAL";
+}
+
+std::string logger_of(std::string node) {
+  std::ranges::replace(node, '/', '.');
+  return node.substr(1);
+}
+
+UnitHost::UnitHost(Bus& bus, UnitSettings settings, const Factory& make)
+    : bus_(bus),
+      settings_(std::move(settings)),
+      owner_(bus.scheduler().add_owner("a unit")),
+      node_("unit", settings_.ns),
+      clock_(bus.scheduler()),
+      holder_(bus.scheduler()) {
+  unclaimed_host = this;
+  try {
+    unit_ = bus.scheduler().unlocked(make);
+  } catch (...) {
+    unclaimed_host = nullptr;
+    throw;
+  }
+}
+
+UnitHost::~UnitHost() {
+  owner_.stopped = true;
+  bus_.scheduler().unlocked([this] { unit_.reset(); });
+}
+
+UnitHost& UnitHost::claim(std::string_view unit_name) {
+  UnitHost* host = std::exchange(unclaimed_host, nullptr);
+  if (host == nullptr) {
+    throw UsageError(fmt::format(
+        "unit \"{}\" needs a world. Make it with launch<T>() in a scenario, or run<T>() in main().",
+        unit_name));
+  }
+  const std::lock_guard lock(host->bus_.scheduler());
+  host->name_unit(unit_name);
+  return *host;
+}
+
+void UnitHost::name_unit(std::string_view unit_name) {
+  node_ = NodeName(settings_.name.value_or(std::string(unit_name)), settings_.ns);
+  owner_.name = "node " + node_.full();
+  std::map<std::string, std::string> resolved;
+  for (const auto& [from, to] : settings_.remap) resolved[node_.resolve(from)] = node_.resolve(to);
+  settings_.remap = std::move(resolved);
+
+  rosout_ = holder_.make<TopicWriter>(bus_, owner_, resolve("/rosout"),
+                                      type_of<rcl_interfaces::msg::Log>(), Qos::rosout());
+  if (!settings_.sim_time) return;
+  clock_.simulate(*settings_.sim_time);
+  holder_.make<TopicReader>(bus_, owner_, resolve("/clock"), type_of<rosgraph_msgs::msg::Clock>(),
+                            clock_qos,
+                            [this](const AnyMessage& message) { clock_.set(time_in(message)); });
+}
+
+std::string UnitHost::resolve(std::string_view name) const {
+  std::string full = node_.resolve(name);
+  const auto remapped = settings_.remap.find(full);
+  return remapped == settings_.remap.end() ? full : remapped->second;
+}
+
+void UnitHost::log(LogLevel level, std::string_view text) {
+  rcl_interfaces::msg::Log line;
+  line.stamp = to_stamp(bus_.scheduler().system_now());
+  line.level = static_cast<uint8_t>(level);
+  line.name = logger_of(node_.full());
+  line.msg = text;
+  if (settings_.echo_logs) fmt::print(stderr, "[{}] [{}]: {}\n", to_text(level), line.name, text);
+  rosout_.use([&](TopicWriter& writer) { writer.write(AnyMessage(std::move(line))); });
+}
+
+}  // namespace rehearse

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "rehearse/bus/names.hpp"
+#include "rehearse/unit/clock.hpp"
+#include "rehearse/unit/holder.hpp"
+
+namespace rehearse {
+
+class Unit;
+
+/// The values are those of `rcl_interfaces/msg/Log`.
+enum class LogLevel : uint8_t { Debug = 10, Info = 20, Warn = 30, Error = 40, Fatal = 50 };
+
+/// "INFO".
+std::string_view to_text(LogLevel level);
+
+/// What the outside decides about a unit, as ROS arguments do for a node.
+struct UnitSettings {
+  /// Replaces the name that the unit gives itself.
+  std::optional<std::string> name = {};
+  std::string ns = "/";
+  std::map<std::string, std::string> remap = {};
+  /// If set, the unit's time follows `/clock`, and is this until the first message.
+  std::optional<Duration> sim_time = {};
+  /// Whether log lines also go to standard error.
+  bool echo_logs = false;
+};
+
+/// Runs one unit in a world, and owns it and all that it creates. Needs the world's lock held.
+class UnitHost : public Resource {
+ public:
+  using Factory = std::function<std::unique_ptr<Unit>()>;
+
+  /// Calls `make`, and passes on what it throws.
+  UnitHost(Bus& bus, UnitSettings settings, const Factory& make);
+  ~UnitHost() override;
+
+  /// The host that is making a unit on this thread. Throws UsageError if there is none.
+  static UnitHost& claim(std::string_view unit_name);
+
+  Unit& unit() { return *unit_; }
+  Bus& bus() { return bus_; }
+  Holder& holder() { return holder_; }
+  RosClock& clock() { return clock_; }
+  [[nodiscard]] const Owner& owner() const { return owner_; }
+  [[nodiscard]] const NodeName& node() const { return node_; }
+
+  /// The full name of a topic, service or action, after remapping.
+  [[nodiscard]] std::string resolve(std::string_view name) const;
+
+  void log(LogLevel level, std::string_view text);
+
+ private:
+  void name_unit(std::string_view unit_name);
+
+  Bus& bus_;
+  UnitSettings settings_;
+  Owner& owner_;
+  NodeName node_;
+  RosClock clock_;
+  Holder holder_;
+  Lease<TopicWriter> rosout_;
+  std::unique_ptr<Unit> unit_;
+};
+
+/// The name under which a node logs: "robot1.cleaner" for "/robot1/cleaner".
+std::string logger_of(std::string node);
+
+}  // namespace rehearse
