@@ -1,0 +1,2 @@
+float32 percent
+bool charging
