@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(rehearse VERSION 0.1.0 LANGUAGES C CXX)
 
+option(REHEARSE_EXAMPLES "Build Rehearse's examples" OFF)
 option(REHEARSE_DEVELOP "Build Rehearse's examples, tests and benchmarks, with warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,12 +24,15 @@ include(cmake/layers.cmake)
 add_subdirectory(interfaces)
 add_subdirectory(src)
 
-if(REHEARSE_DEVELOP)
+if(REHEARSE_EXAMPLES OR REHEARSE_DEVELOP)
   # The examples call find_package, as users' projects do. Here all that it would define exists.
   set(rehearse_DIR "${PROJECT_BINARY_DIR}/in-tree")
   file(CONFIGURE OUTPUT "${rehearse_DIR}/rehearseConfig.cmake" CONTENT "")
   add_subdirectory(examples/cleaner)
+endif()
+if(REHEARSE_DEVELOP)
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/rehearse")

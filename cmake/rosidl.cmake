@@ -37,6 +37,14 @@ function(_rehearse_json_items out)
   set(${out} "\"${items}\"" PARENT_SCOPE)
 endfunction()
 
+# Sets `out` to the name that rosidl gives the header of an interface: robot_state for RobotState.
+function(_rehearse_header_stem out name)
+  string(REGEX REPLACE "([A-Z])([A-Z][a-z])" "\\1_\\2" stem ${name})
+  string(REGEX REPLACE "([a-z0-9])([A-Z])" "\\1_\\2" stem ${stem})
+  string(TOLOWER ${stem} stem)
+  set(${out} ${stem} PARENT_SCOPE)
+endfunction()
+
 # Makes `target`, a static library with the structs and introspection of `package`.
 function(_rehearse_generate_interfaces target package)
   set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}")
@@ -59,9 +67,7 @@ function(_rehearse_generate_interfaces target package)
     endif()
     set(name ${CMAKE_MATCH_1})
     set(kind ${CMAKE_MATCH_2})
-    string(REGEX REPLACE "([A-Z])([A-Z][a-z])" "\\1_\\2" stem ${name})
-    string(REGEX REPLACE "([a-z0-9])([A-Z])" "\\1_\\2" stem ${stem})
-    string(TOLOWER ${stem} stem)
+    _rehearse_header_stem(stem ${name})
 
     list(APPEND sources "${file}")
     list(APPEND source_tuples "${folder}:${file_name}")

@@ -1,5 +1,6 @@
 #include "rehearse/events/event.hpp"
 
+#include <algorithm>
 #include <ostream>
 
 #include <fmt/core.h>
@@ -7,6 +8,23 @@
 #include "rehearse/message/print.hpp"
 
 namespace rehearse {
+namespace {
+
+/// A log line's stamp and source location would push its text off the screen.
+std::string summarize(const AnyMessage& payload) {
+  const FieldValue message(payload);
+  if (payload.type().name() != "rcl_interfaces/msg/Log") return to_text(message);
+  const auto field = [&](const char* name) { return message.get(*payload.type().find(name)); };
+  return fmt::format("[{}] [{}] {}", to_text(static_cast<LogLevel>(field("level").number())),
+                     field("name").text(), to_text(field("msg")));
+}
+
+}  // namespace
+
+std::string_view to_text(LogLevel level) {
+  static constexpr std::array names{"UNSET", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"};
+  return names.at(std::min<size_t>(static_cast<size_t>(level) / 10, names.size() - 1));
+}
 
 std::string_view to_text(EventKind kind) {
   static constexpr std::array names{"message",  "request",  "response", "goal",
@@ -25,8 +43,7 @@ std::string to_text(const Event& event, size_t seq_width, size_t name_width) {
   std::string detail;
   if (event.kind == EventKind::Result) detail = fmt::format("{} ", to_text(event.status));
   // A cancel's payload is only the goal's UUID, which tells a reader nothing.
-  if (event.payload && event.kind != EventKind::Cancel)
-    detail += to_text(FieldValue(event.payload));
+  if (event.payload && event.kind != EventKind::Cancel) detail += summarize(event.payload);
   std::string line =
       fmt::format("[seq {:>{}}] {}  {:8} {:{}}  {}", event.seq, seq_width,
                   format_instant(event.time), to_text(event.kind), event.name, name_width, detail);

@@ -33,6 +33,9 @@ enum class GoalStatus : int8_t {
   Aborted,
 };
 
+/// The values are those of `rcl_interfaces/msg/Log`.
+enum class LogLevel : uint8_t { Debug = 10, Info = 20, Warn = 30, Error = 40, Fatal = 50 };
+
 using GoalId = std::array<uint8_t, 16>;
 
 /// Something that happened in a scenario.
@@ -70,6 +73,9 @@ struct Mark {
   /// The last event that it hides.
   uint64_t seq = 0;
 };
+
+/// "INFO".
+std::string_view to_text(LogLevel level);
 
 /// "message", "request".
 std::string_view to_text(EventKind kind);

@@ -170,8 +170,10 @@ class Decoder {
   }
 
   void read_message(const MessageType& type, void* message) {
-    if (type.fields().empty() && (remaining() == 0 || !cdr_.jump(1))) {
-      throw Fault{"runs past the end of the payload"};
+    if (type.fields().empty()) {
+      if (remaining() == 0) throw Fault{"runs past the end of the payload"};
+      uint8_t placeholder = 0;
+      cdr_ >> placeholder;
     }
     for_each_field(type,
                    [&](const Field& field) { read_field(field, advance(message, field.offset)); });

@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <deque>
-#include <filesystem>
 #include <sstream>
 #include <utility>
 
@@ -21,10 +20,10 @@ ChildProcess::Command command_for(std::vector<std::string> arguments, ProcessOpt
 
 }  // namespace
 
-LaunchedProcess::LaunchedProcess(Scheduler& scheduler, std::vector<std::string> command,
-                                 ProcessOptions options)
+LaunchedProcess::LaunchedProcess(Scheduler& scheduler, std::string name,
+                                 std::vector<std::string> command, ProcessOptions options)
     : scheduler_(scheduler),
-      name_(command.empty() ? "" : std::filesystem::path(command.front()).filename().string()),
+      name_(std::move(name)),
       exit_code_(options.exit_code),
       child_(std::make_unique<ChildProcess>(
           command_for(std::move(command), std::move(options)),

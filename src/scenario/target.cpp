@@ -43,7 +43,7 @@ std::vector<Finding> Target::explain(const Event& event) const {
     findings.push_back({"goal", std::string(to_text(event.status)),
                         event.status == *status ? "" : fmt::format("is not {}", to_text(*status))});
   }
-  condition->explain(FieldValue(event.payload), "", findings);
+  if (!condition.is_anything()) condition->explain(FieldValue(event.payload), "", findings);
   return findings;
 }
 

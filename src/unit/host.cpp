@@ -21,17 +21,6 @@ constexpr Qos clock_qos = {.depth = 1000, .reliability = Reliability::BestEffort
 
 }  // namespace
 
-std::string_view to_text(LogLevel level) {
-  switch (level) {
-    case LogLevel::Debug: return "DEBUG";
-    case LogLevel::Info: return "INFO";
-    case LogLevel::Warn: return "WARN";
-    case LogLevel::Error: return "ERROR";
-    case LogLevel::Fatal: break;
-  }
-  return "FATAL";
-}
-
 std::string logger_of(std::string node) {
   std::ranges::replace(node, '/', '.');
   return node.substr(1);

@@ -15,12 +15,6 @@ namespace rehearse {
 
 class Unit;
 
-/// The values are those of `rcl_interfaces/msg/Log`.
-enum class LogLevel : uint8_t { Debug = 10, Info = 20, Warn = 30, Error = 40, Fatal = 50 };
-
-/// "INFO".
-std::string_view to_text(LogLevel level);
-
 /// What the outside decides about a unit, as ROS arguments do for a node.
 struct UnitSettings {
   /// Replaces the name that the unit gives itself.

@@ -17,7 +17,10 @@ using testing::ElementsAre;
 /// For a verb that is meant to time out, which in the live world takes real time.
 inline constexpr Duration briefly = 50ms;
 
-inline Condition data(const Condition& condition) { return matches({{"data", condition}}); }
+/// An object, since as a function it would lose to `std::data` for a string.
+inline constexpr auto data = [](const Condition& condition) {
+  return matches({{"data", condition}});
+};
 inline RobotState state(uint8_t mode) { return RobotState().set__mode(mode); }
 inline Condition mode(uint8_t wanted) { return matches({{"mode", wanted}}); }
 

@@ -39,3 +39,7 @@ std::string report_of(const detail::Definition& definition);
 #define FAILING_SCENARIO(suite, name, check, ...)                                               \
   REHEARSE_SCENARIO_(suite, name, ::rehearse::Scenario, ::rehearse::test::failing<Self>(check), \
                      __VA_ARGS__)
+
+#define LIVE(suite, name) SCENARIO(suite, name, .world = ::rehearse::World::Live)
+#define LIVE_FAILURE(suite, name, ...) \
+  FAILING_SCENARIO(suite, name, SAYS(__VA_ARGS__), .world = ::rehearse::World::Live)

@@ -15,7 +15,8 @@ namespace rehearse::detail {
 /// Needs the world's lock held.
 class LaunchedProcess {
  public:
-  LaunchedProcess(Scheduler& scheduler, std::vector<std::string> command, ProcessOptions options);
+  LaunchedProcess(Scheduler& scheduler, std::string name, std::vector<std::string> command,
+                  ProcessOptions options);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int pid() const { return pid_; }

@@ -21,7 +21,9 @@ std::array<struct sigaction, NSIG> earlier_actions;
 
 std::string mention_owner() {
   const Owner* owner = Scheduler::current_owner();
-  return owner == nullptr ? "" : fmt::format("In a callback of {}.", owner->name);
+  const Run* run = Run::current();
+  if (owner == nullptr || run == nullptr || owner == &run->owner()) return "";
+  return fmt::format("In a callback of {}.", owner->name);
 }
 
 class Forwarder : public testing::EmptyTestEventListener {

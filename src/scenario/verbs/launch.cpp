@@ -1,5 +1,8 @@
 #include "rehearse/scenario/verbs/launch.hpp"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "rehearse/scenario/internal/rosout.hpp"
 
 namespace rehearse {
@@ -12,6 +15,17 @@ std::optional<Duration> sim_time_for_unit(Run& run) {
     case SimTime::Off: break;
   }
   return std::nullopt;
+}
+
+/// The program's file name, with a number if an earlier process has that name.
+std::string name_process(Run& run, const std::vector<std::string>& command) {
+  const std::string file = command.empty() ? "" : std::filesystem::path(command.front()).filename();
+  std::string name = file;
+  for (int number = 2;
+       std::ranges::count(run.processes(), name, &detail::LaunchedProcess::name) > 0; ++number) {
+    name = file + " #" + std::to_string(number);
+  }
+  return name;
 }
 
 }  // namespace
@@ -46,8 +60,9 @@ Process LaunchVerbs::launch_process(std::vector<std::string> command, const Proc
       confined.env.emplace("ROS_LOCALHOST_ONLY", PrivateDomain::localhost_only_for(rmw->second));
     }
     watch_rosout(verb);
+    std::string name = name_process(run, command);
     return Process(run.processes().emplace_back(std::make_shared<detail::LaunchedProcess>(
-        run.scheduler(), std::move(command), std::move(confined))));
+        run.scheduler(), std::move(name), std::move(command), std::move(confined))));
   });
 }
 

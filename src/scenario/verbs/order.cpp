@@ -151,11 +151,13 @@ std::pair<Event, Event> expect_order(const char* name, const Descriptor& first,
     if (earlier.match == nullptr || earlier.match->seq >= later.match->seq) {
       std::vector<const Event*> events{later.match};
       if (earlier.match != nullptr && earlier.match != later.match) events.push_back(earlier.match);
-      verb.fail(
-          fmt::format(": {}\n\nExpected first: {}\nExpected later: {}\nThe first matches:\n{}",
-                      earlier.match == later.match ? "one event is the first match of both"
-                                                   : "the later event came first",
-                      earlier.target.summary(), later.target.summary(), list_events(events)));
+      verb.fail(fmt::format(": {}\n\nExpected first: {}\nExpected later: {}\n{}:\n{}",
+                            earlier.match == later.match ? "one event is the first match of both"
+                                                         : "the later event came first",
+                            earlier.target.summary(), later.target.summary(),
+                            earlier.match == nullptr ? "The first has not happened. The later one"
+                                                     : "The first matches",
+                            list_events(events)));
     }
     require_hearing(verb, later.target, options.since);
     return std::pair(*earlier.match, *later.match);

@@ -1,0 +1,91 @@
+// A test program as its user sees it: what it prints, and what the environment does to it.
+
+#include <fstream>
+#include <regex>
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include "support/shell.hpp"
+
+namespace rehearse::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string first_group(const std::string& text, const char* pattern) {
+  std::smatch match;
+  EXPECT_TRUE(std::regex_search(text, match, std::regex(pattern))) << pattern << " in\n" << text;
+  return match.empty() ? "" : match.str(1);
+}
+
+// autowarefoundation/autoware_core#1181
+TEST(Program, AScenarioThatEndsBadlyLeavesTheNextClean) {
+  for (const char* world : {"sim", "live"}) {
+    const Finished run = run_to_end(specimens("Mess.*", {{"REHEARSE_WORLD", world}}));
+    EXPECT_NE(run.status, 0);
+    EXPECT_THAT(run.output, HasSubstr("[       OK ] Mess.LeavesTheNextClean"));
+    EXPECT_THAT(run.output, HasSubstr("[  SKIPPED ] Mess.IsSkipped"));
+    EXPECT_THAT(run.output, HasSubstr("4 FAILED TESTS"));
+  }
+}
+
+TEST(Program, WritesFailuresAndPropertiesToJUnitXml) {
+  const std::string path = testing::TempDir() + "rehearse-" + std::to_string(getpid()) + ".xml";
+  run_to_end(specimens("Mess.Throws:Mess.Leaves*", {{"GTEST_OUTPUT", "xml:" + path}}));
+  std::ostringstream xml;
+  xml << std::ifstream(path).rdbuf();
+  EXPECT_EQ(std::remove(path.c_str()), 0);
+  EXPECT_THAT(xml.str(), HasSubstr(R"(tests="2" failures="1")"));
+  EXPECT_THAT(xml.str(), HasSubstr("threw std::runtime_error: oops"));
+  EXPECT_THAT(xml.str(), HasSubstr(R"(name="answer" value="42")"));
+}
+
+TEST(Program, NamesABadEnvironmentValue) {
+  const std::vector<std::pair<std::string, std::string>> mistakes{
+      {"REHEARSE_WORLD", "real"}, {"REHEARSE_SEED", "-1"},     {"REHEARSE_SEED", "1x"},
+      {"REHEARSE_SEEDS", "0"},    {"REHEARSE_RECORD", "bags"}, {"ROS_DOMAIN_ID", "233"}};
+  for (const auto& [name, value] : mistakes) {
+    std::map<std::string, std::string> environment{{name, value}};
+    environment.emplace("REHEARSE_WORLD", "live");
+    const Finished run = run_to_end(specimens("Specimen.Passes", environment));
+    EXPECT_NE(run.status, 0) << name;
+    EXPECT_THAT(run.output, HasSubstr(name + " is "));
+  }
+}
+
+TEST(Program, PrintsACommandThatReproducesAFailingSeed) {
+  EXPECT_EQ(run_to_end(specimens("Specimen.DependsOnOrder")).status, 0);
+  const Finished search =
+      run_to_end(specimens("Specimen.DependsOnOrder", {{"REHEARSE_SEEDS", "50"}}));
+  const Finished rerun = run_to_end({{"sh", "-c", first_group(search.output, "Rerun: (.*)")}});
+  EXPECT_NE(rerun.status, 0);
+  const char* report = R"((expect_next[^]*Rerun: \S+))";
+  EXPECT_EQ(first_group(rerun.output, report), first_group(search.output, report));
+}
+
+TEST(Program, DrawsGoalIdsFromTheSeed) {
+  const auto id_under = [](const char* seed) {
+    return first_group(
+        run_to_end(specimens("Specimen.PrintsAGoalId", {{"REHEARSE_SEED", seed}})).output,
+        "id=(.*)");
+  };
+  EXPECT_EQ(id_under("0"), id_under("0"));
+  EXPECT_NE(id_under("0"), id_under("1"));
+}
+
+TEST(Program, RunsTheScenarioInTheProcessThatADebuggerHolds) {
+  ChildProcess::Command command =
+      specimens("Specimen.PrintsItsPid", {{"ASAN_OPTIONS", "detect_leaks=0"}});
+  command.arguments.insert(
+      command.arguments.begin(),
+      {"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "run", "--args"});
+  const std::string output = run_to_end(command).output;
+  if (output.find("ptrace") != std::string::npos)
+    GTEST_SKIP() << "gdb may not trace here:\n" << output;
+  EXPECT_EQ(first_group(output, R"(scenario=(\d+))"),
+            first_group(output, R"(\(process (\d+)\) exited normally)"));
+}
+
+}  // namespace
+}  // namespace rehearse::test

@@ -1,0 +1,109 @@
+// Scenarios that other tests run as a whole program, to see it from the outside. Some fail on
+// purpose.
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include <rehearse/kernel/posix.hpp>
+
+#include "support/common.hpp"
+
+namespace rehearse::test {
+namespace {
+
+int dirt = 0;
+
+void make_a_mess() {
+  ++dirt;
+  Scenario::launch<Doubler>();
+  Scenario::publish("/in", number(1), {.qos = Qos::latched()});
+}
+
+SCENARIO(Mess, Fails) {
+  make_a_mess();
+  expect<Int32>("/out", data(3), {.timeout = briefly});
+}
+
+SCENARIO(Mess, Throws) {
+  make_a_mess();
+  throw std::runtime_error("oops");
+}
+
+SCENARIO(Mess, Crashes) {
+  make_a_mess();
+  std::abort();
+}
+
+SCENARIO(Mess, Hangs, .hang_limit = 1s) {
+  make_a_mess();
+  for (;;) pause();
+}
+
+SCENARIO(Mess, IsSkipped) { GTEST_SKIP() << "not today"; }
+
+SCENARIO(Mess, LeavesTheNextClean) {
+  EXPECT_EQ(dirt, 0);
+  RecordProperty("answer", 42);
+  refute_message<Int32>("/in", {.allow_absent = true});
+}
+
+SCENARIO(Specimen, Passes) { feed("/n", {1}); }
+
+SCENARIO(Specimen, PrintsItsPid) { std::printf("scenario=%d parent=%d\n", getpid(), getppid()); }
+
+SCENARIO(Specimen, DependsOnOrder) {
+  for (const int value : {1, 2}) {
+    const auto unit = node("n" + std::to_string(value));
+    unit->create_wall_timer(
+        1s, [value, out = unit->create_publisher<Int32>("/n")] { out.publish(number(value)); });
+  }
+  expect_next<Int32>("/n", data(1));
+}
+
+SCENARIO(Specimen, PrintsAGoalId) {
+  mock_action<Navigate>("/navigate", arrived());
+  std::printf("id=%s\n", testing::PrintToString(send_goal<Navigate>("/navigate").uuid).c_str());
+}
+
+/// Runs until it is told that the others are running too.
+SCENARIO(Specimen, HearsOnlyItself, .world = World::Live, .timeout = 2min) {
+  watch<Int32>("/out");
+  launch_process({PEER_PROGRAM, "doubler"});
+  mock_publisher("/in", 10ms, number(getpid()));
+  expect("/out");
+  std::puts("running");
+  eventually([] { return access(environment("STOP_FILE").value_or("").c_str(), F_OK) == 0; });
+  expect_count("/out", 10, {.since = mark()});
+  refute_message("/out", data(negate(2 * getpid())));
+}
+
+SCENARIO(Specimen, LaunchesAFamilyAndWaits, .world = World::Live) {
+  const Process family = launch_process(
+      {"sh", "-c",
+       "trap '' INT TERM; sleep 999 & a=$!; setsid sleep 999 & echo pids $$ $a $! end; wait"});
+  eventually([&] { return family.output().find("end") != std::string::npos; });
+  std::printf("%sscenario %d\n", family.output().c_str(), getpid());
+  if (environment("WAIT")) sleep_for(2min);
+}
+
+SCENARIO(Specimen, LaunchPublishExpect, .world = World::Live) {
+  watch<Int32>("/out");
+  launch_process({PEER_PROGRAM, "doubler"});
+  publish("/in", number(21));
+  expect("/out", data(42));
+}
+
+SCENARIO(Specimen, JoinsTheGraph, .world = World::Live, .join_graph = true) {
+  watch<Int32>("/out");
+  publish("/in", number(4));
+  expect("/out", data(8));
+}
+
+SCENARIO(Specimen, StaysOutOfTheGraph, .world = World::Live) {
+  publish("/in", number(5), {.timeout = 2s});
+}
+
+}  // namespace
+}  // namespace rehearse::test
