@@ -17,6 +17,20 @@ endif()
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+
+# ROS 2 is used if it has been sourced. -DCMAKE_DISABLE_FIND_PACKAGE_rclcpp=ON builds without.
+set(REHEARSE_ROS OFF)
+set(REHEARSE_TF2 OFF)
+find_package(rclcpp QUIET)
+if(rclcpp_FOUND)
+  set(REHEARSE_ROS ON)
+  find_package(tf2 QUIET CONFIG PATHS "${rclcpp_DIR}/../../.." NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+  if(tf2_FOUND)
+    set(REHEARSE_TF2 ON)
+  endif()
+endif()
+message(STATUS "Rehearse: ROS 2 ${REHEARSE_ROS}, tf2 ${REHEARSE_TF2}")
+
 include(cmake/dependencies.cmake)
 include(cmake/functions.cmake)
 include(cmake/layers.cmake)
@@ -38,6 +52,10 @@ endif()
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/rehearse")
 write_basic_package_version_file(rehearseConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT rehearseTargets NAMESPACE rehearse:: DESTINATION "${package_dir}")
-install(FILES cmake/rehearseConfig.cmake cmake/dependencies.cmake cmake/functions.cmake
-              cmake/rosidl.cmake "${PROJECT_BINARY_DIR}/rehearseConfigVersion.cmake"
+configure_file(cmake/rehearseConfig.cmake.in package/rehearseConfig.cmake @ONLY)
+install(FILES cmake/dependencies.cmake cmake/functions.cmake cmake/ros.cmake cmake/rosidl.cmake
+              "${PROJECT_BINARY_DIR}/package/rehearseConfig.cmake"
+              "${PROJECT_BINARY_DIR}/rehearseConfigVersion.cmake"
         DESTINATION "${package_dir}")
+install(DIRECTORY cmake/interface_package DESTINATION "${package_dir}")
+install(FILES package.xml DESTINATION "${CMAKE_INSTALL_DATADIR}/rehearse")

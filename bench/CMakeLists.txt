@@ -1,9 +1,30 @@
 # Benchmarks print ratios and assert nothing about time, so CTest does not run them.
 
-add_executable(stamper stamper.cpp)
-target_link_libraries(stamper PRIVATE rehearse::unit)
+add_executable(bench measure.cpp)
+target_link_libraries(bench PRIVATE rehearse::main rehearse::live fmt::fmt)
+set_target_properties(bench PROPERTIES UNITY_BUILD ON)
 
-add_executable(bench expect_cost.cpp measure.cpp round_trip.cpp wake_up.cpp)
-target_link_libraries(bench PRIVATE rehearse::main rehearse::live fastrtps fmt::fmt)
-target_compile_definitions(bench PRIVATE STAMPER_PROGRAM="$<TARGET_FILE:stamper>")
-add_dependencies(bench stamper)
+if(NOT REHEARSE_ROS)
+  add_executable(stamper stamper.cpp)
+  target_link_libraries(stamper PRIVATE rehearse::unit)
+  target_sources(bench PRIVATE expect_cost.cpp round_trip.cpp wake_up.cpp)
+  target_link_libraries(bench PRIVATE fastrtps)
+  target_compile_definitions(bench PRIVATE STAMPER_PROGRAM="$<TARGET_FILE:stamper>")
+  add_dependencies(bench stamper)
+  return()
+endif()
+
+find_package(action_tutorials_interfaces QUIET)
+find_package(rclcpp_action QUIET REQUIRED)
+if(NOT action_tutorials_interfaces_FOUND)
+  message(STATUS "The benchmarks with rclcpp need the action tutorials of ros2/demos")
+  return()
+endif()
+add_executable(plain_rclcpp plain_rclcpp.cpp)
+target_link_libraries(plain_rclcpp PRIVATE rclcpp::rclcpp rclcpp_action::rclcpp_action
+  std_msgs::std_msgs__rosidl_typesupport_cpp ${action_tutorials_interfaces_TARGETS})
+target_sources(bench PRIVATE hosting.cpp)
+target_link_libraries(bench PRIVATE ${action_tutorials_interfaces_TARGETS})
+target_compile_definitions(bench PRIVATE PLAIN_PROGRAM="$<TARGET_FILE:plain_rclcpp>"
+  ROS_LIBRARIES="${rclcpp_DIR}/../../../lib")
+add_dependencies(bench plain_rclcpp)

@@ -5,7 +5,7 @@ include(GoogleTest)
 # rehearse_add_interfaces(<package> <file>...)
 #
 # Builds .msg, .srv and .action files into a library target named <package>. They may use the
-# standard interfaces. To use another package's, link it:
+# standard interfaces. Without ROS 2 they may use another package's too, once that is linked:
 #   target_link_libraries(<package> PUBLIC <other>)
 function(rehearse_add_interfaces package)
   if(NOT package MATCHES "^[a-z][a-z0-9]*(_[a-z0-9]+)*$")
@@ -15,7 +15,8 @@ function(rehearse_add_interfaces package)
     message(FATAL_ERROR "rehearse_add_interfaces(${package}): no interface files were given")
   endif()
   _rehearse_generate_interfaces(${package} ${package} ${ARGN})
-  target_link_libraries(${package} PUBLIC rehearse::interfaces)
+  set_property(TARGET ${package} APPEND PROPERTY LINK_LIBRARIES rehearse::interfaces)
+  set_property(TARGET ${package} APPEND PROPERTY INTERFACE_LINK_LIBRARIES rehearse::interfaces)
 endfunction()
 
 # rehearse_add_test(<name> <source>...)
@@ -25,7 +26,9 @@ function(rehearse_add_test name)
   add_executable(${name} ${ARGN})
   # The property leaves both signatures of target_link_libraries open to the caller.
   set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES rehearse::main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  # `colcon test-result` reads every XML report under a package's build folder.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    XML_OUTPUT_DIR "${CMAKE_BINARY_DIR}/test_results/${name}")
 endfunction()
 
 # enable_testing() has no effect inside a function.

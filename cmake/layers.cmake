@@ -4,27 +4,44 @@
 function(rehearse_export target name)
   add_library(rehearse::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
-  install(TARGETS ${target} EXPORT rehearseTargets)
+  install(TARGETS ${target} EXPORT rehearseTargets OBJECTS DESTINATION "${CMAKE_INSTALL_LIBDIR}/rehearse")
 endfunction()
 
-# rehearse_add_layer(<name> [PUBLIC <target>...] [PRIVATE <target>...])
+# rehearse_add_layer(<name> [OBJECT] [EXCLUDE <folder>] [PUBLIC <target>...] [PRIVATE <target>...])
 #
 # Makes src/<name> a library whose headers are included as "rehearse/<name>/...". Each layer has an
 # include root of its own, so including a layer that it does not link fails to compile.
+#
+# An OBJECT layer defines functions of other libraries. Its objects go into the test's executable,
+# since a library would be passed over in silence, depending on the order of the link.
 function(rehearse_add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer OBJECT EXCLUDE "")
   set(folder "${PROJECT_SOURCE_DIR}/src/${name}")
   set(root "${PROJECT_BINARY_DIR}/layers/${name}")
   file(MAKE_DIRECTORY "${root}/rehearse")
   file(CREATE_LINK "${folder}" "${root}/rehearse/${name}" SYMBOLIC)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
 
-  add_library(rehearse_${name} STATIC ${sources})
-  set_target_properties(rehearse_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  if(layer_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "/src/${name}/${layer_EXCLUDE}/")
+  endif()
+
+  if(layer_OBJECT)
+    add_library(rehearse_${name} OBJECT ${sources})
+    target_link_libraries(rehearse_${name} INTERFACE
+      "$<BUILD_INTERFACE:$<TARGET_OBJECTS:rehearse_${name}>>"
+      "$<INSTALL_INTERFACE:$<TARGET_OBJECTS:rehearse::${name}>>")
+  else()
+    add_library(rehearse_${name} STATIC ${sources})
+  endif()
+  # Files are compiled in batches, since most of the time goes into the headers that they share.
+  set_target_properties(rehearse_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   target_compile_features(rehearse_${name} PUBLIC cxx_std_20)
   target_compile_options(rehearse_${name} PRIVATE -fno-semantic-interposition)
   target_include_directories(rehearse_${name} PUBLIC
     "$<BUILD_INTERFACE:${root}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-  target_link_libraries(rehearse_${name} ${ARGN} PRIVATE fmt::fmt)
+  target_link_libraries(rehearse_${name} ${layer_UNPARSED_ARGUMENTS} PRIVATE fmt::fmt)
   rehearse_export(rehearse_${name} ${name})
   install(DIRECTORY "${folder}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rehearse"
           FILES_MATCHING PATTERN "*.hpp" PATTERN internal EXCLUDE)

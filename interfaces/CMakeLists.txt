@@ -4,9 +4,15 @@
 add_library(rehearse_interfaces INTERFACE)
 rehearse_export(rehearse_interfaces interfaces)
 
-# Each package may use those before it.
-foreach(package builtin_interfaces unique_identifier_msgs action_msgs rosgraph_msgs rcl_interfaces
-                std_msgs std_srvs geometry_msgs sensor_msgs)
+if(REHEARSE_ROS)
+  foreach(package IN LISTS REHEARSE_STANDARD_INTERFACES)
+    target_link_libraries(rehearse_interfaces INTERFACE ${package}::${package}__rosidl_typesupport_cpp
+      ${package}::${package}__rosidl_typesupport_introspection_cpp)
+  endforeach()
+  return()
+endif()
+
+foreach(package IN LISTS REHEARSE_STANDARD_INTERFACES)
   file(GLOB files CONFIGURE_DEPENDS "${package}/*/*")
   set(target rehearse_${package})
   _rehearse_generate_interfaces(${target} ${package} ${files})

@@ -1,14 +1,31 @@
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 
 rehearse_add_layer(kernel PUBLIC Threads::Threads)
+rehearse_add_layer(threads OBJECT PUBLIC rehearse::kernel PRIVATE rehearse::libdw ${CMAKE_DL_LIBS})
 rehearse_add_layer(message PUBLIC rehearse::kernel rehearse::rosidl PRIVATE fastcdr)
 rehearse_add_layer(events PUBLIC rehearse::message)
 rehearse_add_layer(bus PUBLIC rehearse::events rehearse::interfaces)
 rehearse_add_layer(sim PUBLIC rehearse::bus)
-rehearse_add_layer(live PUBLIC rehearse::bus PRIVATE fastrtps fastcdr)
+if(REHEARSE_ROS)
+  rehearse_add_layer(live EXCLUDE dds PUBLIC rehearse::bus PRIVATE rcl::rcl ${CMAKE_DL_LIBS}
+                     rmw_dds_common::rmw_dds_common__rosidl_typesupport_cpp)
+else()
+  rehearse_add_layer(live EXCLUDE rcl PUBLIC rehearse::bus PRIVATE fastrtps fastcdr)
+endif()
 rehearse_add_layer(unit PUBLIC rehearse::bus PRIVATE rehearse::live)
 rehearse_add_layer(scenario PUBLIC rehearse::unit GTest::gmock GTest::gtest
-                            PRIVATE rehearse::sim rehearse::live)
+                            PRIVATE rehearse::sim rehearse::live rehearse::threads)
+if(REHEARSE_ROS)
+  rehearse_add_layer(ros OBJECT PUBLIC rehearse::scenario rclcpp::rclcpp
+    PRIVATE rehearse::live rehearse::threads ament_index_cpp::ament_index_cpp class_loader::class_loader
+            rclcpp_components::component rmw_dds_common::rmw_dds_common_library ${CMAKE_DL_LIBS}
+            rosidl_typesupport_introspection_c::rosidl_typesupport_introspection_c)
+  if(REHEARSE_TF2)
+    target_compile_definitions(rehearse_ros PRIVATE REHEARSE_TF2)
+    target_link_libraries(rehearse_ros PRIVATE tf2::tf2 tf2_msgs::tf2_msgs__rosidl_typesupport_cpp
+                          tf2_msgs::tf2_msgs__rosidl_typesupport_introspection_cpp)
+  endif()
+endif()
 
 # What users link: the library with <rehearse/rehearse.hpp>, and the same with a main().
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/rehearse.hpp"
@@ -16,6 +33,9 @@ file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/rehearse.hpp"
 install(FILES rehearse.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rehearse")
 add_library(rehearse_rehearse INTERFACE)
 target_link_libraries(rehearse_rehearse INTERFACE rehearse::scenario)
+if(REHEARSE_ROS)
+  target_link_libraries(rehearse_rehearse INTERFACE rehearse::ros)
+endif()
 rehearse_export(rehearse_rehearse rehearse)
 add_library(rehearse_main INTERFACE)
 target_link_libraries(rehearse_main INTERFACE rehearse::rehearse GTest::gmock_main)

@@ -36,11 +36,18 @@ struct Endpoint {
   /// Its index in the graph.
   uint32_t id = 0;
   bool is_alive = true;
+  /// False while a publisher with manual liveliness is past its lease.
+  bool is_lively = true;
   /// How many messages a local publisher has sent.
   uint64_t sent = 0;
   /// A volatile subscription that came after a local publisher had latched a message.
   bool missed_latched = false;
 };
+
+/// The full name of the node that an endpoint's owner is. Empty if it is not a node.
+inline std::string node_of(const std::string& owner) {
+  return owner.starts_with("node /") ? owner.substr(owner.find('/')) : "";
+}
 
 /// Whether messages flow from `publisher` to `subscription`.
 bool connects(const Endpoint& publisher, const Endpoint& subscription);

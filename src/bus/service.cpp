@@ -23,32 +23,34 @@ const Endpoint* recording_server(Bus& bus, const Endpoint& endpoint) {
 
 }  // namespace
 
+ServiceInlet::ServiceInlet(Bus& bus, const Owner& owner, const std::string& service,
+                           ServiceType type, const Transport::RequestSink& sink)
+    : listing_(bus, owner, {Role::Server, service, type.name()}),
+      server_(bus.transport().open_server(
+          *listing_, type,
+          [&bus, &self = *listing_, sink](const Arrival& request, Transport::Reply reply) {
+            if (recording_server(bus, self) == &self) {
+              record(bus, EventKind::Request, self.name, request.time, request.message);
+            }
+            sink(request, [&bus, &self, reply = std::move(reply)](const AnyMessage& response) {
+              if (!self.is_alive) return;
+              record(bus, EventKind::Response, self.name, bus.scheduler().now(), response);
+              reply(response);
+            });
+          })) {}
+
 ServiceServer::ServiceServer(Bus& bus, const Owner& owner, const std::string& service,
                              ServiceType type, Handler handler)
-    : bus_(bus),
-      listing_(bus, owner, {Role::Server, service, type.name()}),
-      job_(bus.scheduler(), owner, service,
+    : job_(bus.scheduler(), owner, service,
            [this, handler = std::move(handler)] {
              const auto [request, reply] = std::move(queue_.front());
              queue_.pop_front();
              handler(request, reply);
            }),
-      server_(bus.transport().open_server(
-          *listing_, type,
-          [this](const Arrival& request, Reply reply) { receive(request, std::move(reply)); })) {}
-
-void ServiceServer::receive(const Arrival& request, Reply reply) {
-  if (recording_server(bus_, *listing_) == &*listing_) {
-    record(bus_, EventKind::Request, listing_->name, request.time, request.message);
-  }
-  queue_.emplace_back(request.message, [&bus = bus_, &self = *listing_,
-                                        reply = std::move(reply)](const AnyMessage& response) {
-    if (!self.is_alive) return;
-    record(bus, EventKind::Response, self.name, bus.scheduler().now(), response);
-    reply(response);
-  });
-  job_.post();
-}
+      inlet_(bus, owner, service, type, [this](const Arrival& request, Reply reply) {
+        queue_.emplace_back(request.message, std::move(reply));
+        job_.post();
+      }) {}
 
 ServiceClient::ServiceClient(Bus& bus, const Owner& owner, const std::string& service,
                              ServiceType type)

@@ -13,6 +13,19 @@ namespace rehearse {
 
 // A call enters the event log once: at its server if that is in this process, else at its client.
 
+/// A server with no queue: it records each request, and passes it on at once, as a Transport does.
+class ServiceInlet {
+ public:
+  ServiceInlet(Bus& bus, const Owner& owner, const std::string& service, ServiceType type,
+               const Transport::RequestSink& sink);
+
+  [[nodiscard]] const Endpoint& endpoint() const { return *listing_; }
+
+ private:
+  Listing listing_;
+  std::unique_ptr<Resource> server_;
+};
+
 /// Hands each request to a handler in a task. The handler may reply later, or never.
 class ServiceServer : public Resource {
  public:
@@ -24,13 +37,9 @@ class ServiceServer : public Resource {
                 Handler handler);
 
  private:
-  void receive(const Arrival& request, Reply reply);
-
-  Bus& bus_;
-  Listing listing_;
   std::deque<std::pair<AnyMessage, Reply>> queue_;
   Job job_;
-  std::unique_ptr<Resource> server_;
+  ServiceInlet inlet_;
 };
 
 /// Sends requests, and hands each response to its callback in a task.

@@ -21,7 +21,7 @@ class TopicWriter : public Resource {
   /// How many subscriptions would hear a message now.
   [[nodiscard]] size_t audience() const;
 
-  [[nodiscard]] const Endpoint& endpoint() const { return *listing_; }
+  [[nodiscard]] Endpoint& endpoint() const { return *listing_; }
 
  private:
   Bus& bus_;

@@ -25,6 +25,9 @@ struct Arrival {
   Duration time;
   /// The publisher or client that sent it, if that is known.
   const Endpoint* source = nullptr;
+  /// In sim, when it was sent, and which of its sender's it is, from 1.
+  Duration sent = {};
+  uint64_t sequence = 0;
 };
 
 /// The port that a world implements: it moves messages, and adds other processes' endpoints to the

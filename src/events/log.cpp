@@ -57,7 +57,10 @@ void EventLog::record(Stream& stream, Event event) {
   const size_t bytes = bytes_of(event);
   stream.events_.push_back(std::move(event));
   stream.bytes_ += bytes;
-  if (stream.is_kept_) return charge(bytes);
+  if (stream.is_kept_) {
+    scheduler_.stir();
+    return charge(bytes);
+  }
 
   while (stream.events_.size() > limits_.backlog_events ||
          (stream.bytes_ > limits_.backlog_bytes && stream.events_.size() > 1)) {

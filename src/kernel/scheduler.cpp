@@ -1,6 +1,7 @@
 #include "rehearse/kernel/scheduler.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <random>
 #include <utility>
 
@@ -17,36 +18,41 @@ using namespace std::chrono_literals;
 constexpr Duration virtual_epoch = 1'735'689'600s;
 constexpr Duration pulse_interval = 100ms;
 
-thread_local const Owner* running_owner = nullptr;
-
-/// Sets a variable until the end of the scope.
-template <class T>
-class Override {
- public:
-  Override(T& variable, T value) : variable_(variable), old_(std::exchange(variable, value)) {}
-  Override(const Override&) = delete;
-  Override& operator=(const Override&) = delete;
-  ~Override() { variable_ = old_; }
-
- private:
-  T& variable_;
-  T old_;
-};
-
 }  // namespace
 
 Scheduler::Scheduler(SchedulerOptions options)
-    : options_(std::move(options)), choices_(options_.seed), loops_(options_.zero_time_limit) {}
+    : options_(std::move(options)),
+      lock_(!options_.virtual_time),
+      choices_(options_.seed),
+      loops_(options_.zero_time_limit),
+      strands_{
+          std::make_shared<Strand>(*this, StrandKind::Driver, add_owner("the scenario"), "a wait"),
+          std::make_shared<Strand>(*this, StrandKind::Runner, root_owner(), "a wait")},
+      driver_(strands_.front().get()),
+      runner_(strands_.back().get()),
+      active_(driver_) {}
 
 Scheduler::~Scheduler() {
-  for (const std::shared_ptr<Strand>& strand : strands_) strand->abandon();
+  for (const std::shared_ptr<Strand>& strand : strands_) {
+    strand->alarm_.reset();
+    if (strand->handler_.joinable()) strand->handler_.detach();
+  }
+}
+
+std::shared_ptr<Strand> Scheduler::add_strand(StrandKind kind, const Owner& owner,
+                                              std::string label) {
+  auto strand = std::make_shared<Strand>(*this, kind, owner, std::move(label));
+  enqueue(strand->turn_);
+  return strands_.emplace_back(std::move(strand));
+}
+
+void Scheduler::remove_strand(const Strand& strand) {
+  std::erase_if(strands_, [&](const auto& other) { return other.get() == &strand; });
 }
 
 Owner& Scheduler::add_owner(std::string name) {
   return owners_.emplace_back(Owner{.name = std::move(name)});
 }
-
-const Owner* Scheduler::current_owner() { return running_owner; }
 
 Duration Scheduler::system_now() const {
   if (is_virtual()) return virtual_epoch + virtual_now_;
@@ -71,7 +77,8 @@ void Scheduler::take_mail() {
 }
 
 bool Scheduler::can_wait() const {
-  return Strand::current() != nullptr || (std::this_thread::get_id() == driver_ && !waiting_);
+  const Strand* strand = Strand::current();
+  return strand == driver_ ? !waiting_ : strand != nullptr && strand->kind_ == StrandKind::Handler;
 }
 
 Stop Scheduler::wait(const Until& done, Duration deadline) {
@@ -80,17 +87,19 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
         "it waits, and only the scenario's body and the handlers of mock actions can wait, "
         "not other callbacks or threads");
   }
-  if (Strand* strand = Strand::current()) return strand->park(&done, deadline);
+  if (Strand::current() != driver_) return Strand::current()->park(&done, deadline);
 
   const Override waiting(waiting_, true);
+  driver_->polls_ = driver_->blocks_ = 0;
   // A real clock does not stop for work. What is ready at the deadline still runs, but no more.
   std::optional<size_t> overtime;
   for (;;) {
-    if (options_.pulse != nullptr) options_.pulse->store(++beats_, std::memory_order_relaxed);
+    beat();
     const Duration time = now();
+    is_stirred_ = false;
     take_mail();
     release_timers(time);
-    if (!strands_.empty()) wake_strands();
+    wake_strands();
     if (halted_) return Stop::Failed;
     if (done()) return Stop::Done;
 
@@ -104,23 +113,41 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
     if (ready_.empty()) {
       idle_until(timers_.empty() ? deadline : std::min(deadline, timers_.begin()->first));
     } else {
+      horizon_ = deadline;
       run_next();
     }
   }
 }
 
 Stop Scheduler::sleep_until(Duration deadline) {
-  if (Strand* strand = Strand::current()) return strand->park(nullptr, deadline);
+  if (can_wait() && Strand::current() != driver_) return Strand::current()->park(nullptr, deadline);
   return wait([] { return false; }, deadline);
 }
 
 Stop Scheduler::settle() {
-  return wait([this] { return ready_.empty(); }, now() + forever);
+  const Stop stop = wait([this] { return ready_.empty(); }, is_virtual() ? now() : now() + forever);
+  return stop == Stop::Failed ? stop : Stop::Done;
+}
+
+Stop Scheduler::wait_for_activity(Duration deadline) {
+  return wait(
+      [this, before = activity_] {
+        stir();
+        return activity_ != before;
+      },
+      deadline);
 }
 
 void Scheduler::fail(const std::string& what) {
-  if (std::exchange(halted_, true)) return;
+  if (halted_) return;
+  halt();
   if (options_.on_failure) options_.on_failure(what);
+}
+
+void Scheduler::give_up(const std::string& why) {
+  if (options_.on_failure) options_.on_failure(why);
+  if (options_.on_stuck) options_.on_stuck();
+  std::abort();
 }
 
 void Scheduler::set_timer(const std::shared_ptr<Task>& task, Duration time) {
@@ -145,28 +172,120 @@ void Scheduler::release_timers(Duration now) {
 }
 
 void Scheduler::wake_strands() {
-  std::erase_if(strands_, [](const auto& strand) { return strand->finished(); });
   for (const std::shared_ptr<Strand>& strand : strands_) strand->wake_if_done();
 }
 
-void Scheduler::run_next() {
-  if (const size_t chosen = choices_.pick(ready_.size()); chosen != 0) {
-    std::swap(ready_.front(), ready_[chosen]);
+const Scheduler::Turn& Scheduler::peek() {
+  if (!std::exchange(is_chosen_, true)) {
+    const size_t chosen = choices_.pick(ready_.size());
+    if (chosen != 0) std::swap(ready_.front(), ready_[chosen]);
   }
-  const Turn turn = std::move(ready_.front());
-  ready_.pop_front();
+  return ready_.front();
+}
 
+Scheduler::Turn Scheduler::take_turn() {
+  peek();
+  is_chosen_ = false;
+  Turn turn = std::move(ready_.front());
+  ready_.pop_front();
+  return turn;
+}
+
+bool Scheduler::admit(const Turn& turn) {
+  ++activity_;
+  turn.task->is_queued = false;
+  if (!is_virtual()) return true;
+  const std::optional<std::string> loop = loops_.note(
+      turn.depth, turn.cause != nullptr ? *turn.cause : turn.task->label, turn.task->owner->name);
+  // Threads cannot be made to stop.
+  if (loop && turn.task->thread != nullptr) give_up(*loop);
+  if (loop) fail(*loop);
+  return !loop;
+}
+
+void Scheduler::run_next() {
+  Turn turn = take_turn();
   const Task& task = *turn.task;
-  if (turn.generation == task.generation && !task.owner->stopped) {
-    ++activity_;
-    if (is_virtual()) {
-      if (auto loop = loops_.note(turn.depth, task.label, task.owner->name)) return fail(*loop);
+  const Override depth(depth_, turn.depth);
+  if (task.thread != nullptr && (task.thread != driver_ || innermost_ == driver_)) {
+    if (admit(turn)) task.work();
+  } else if (holds_tasks_) {
+    held_.push_back(std::move(turn));
+  } else if (turn.generation == task.generation && !task.owner->stopped && !halted_ &&
+             admit(turn)) {
+    {
+      const Override in_task(is_in_task_, true);
+      const Override running(Strand::running, runner_);
+      runner_->polls_ = runner_->blocks_ = 0;
+      runner_->turn_->owner = task.owner;
+      run_as(*task.owner, task.label, task.work);
     }
-    const Override depth(depth_, turn.depth);
-    run_as(*task.owner, task.label, task.work);
+    if (!retired_.empty()) std::exchange(retired_, {}).clear();
   }
-  if (!retired_.empty()) std::exchange(retired_, {}).clear();
   if (ready_.empty()) loops_.reset();
+}
+
+Strand& Scheduler::successor() {
+  beat();
+  depth_ = 0;
+  while (!is_stirred_) {
+    release_timers(virtual_now_);
+    if (ready_.empty()) {
+      if (timers_.empty() || timers_.begin()->first > horizon_) break;
+      loops_.reset();
+      virtual_now_ = timers_.begin()->first;
+      continue;
+    }
+    Strand* next = peek().task->thread;
+    if (next == nullptr || next->kind_ != StrandKind::Thread) break;
+    const Turn turn = take_turn();
+    admit(turn);
+    depth_ = turn.depth;
+    return *next;
+  }
+  return *driver_;
+}
+
+void Scheduler::run_until_resumed(Strand& self) {
+  const Override innermost(innermost_, &self);
+  // Tasks share the driver's stack, so while one is blocked the others must wait for it.
+  const Override holding(holds_tasks_, waiting_);
+  const Override waiting(waiting_, true);
+  const Override depth(depth_, 0);
+  const Override horizon(horizon_, self.has_deadline() ? forever : now() + options_.wait_budget);
+  const Duration limit = horizon_;
+
+  // One long sleep is as it should be. Thousands of short ones are a loop that waits for something.
+  constexpr uint64_t blocks_in_a_loop = 1000;
+  if (self.blocks_++ == 0) self.blocking_since_ = now();
+  if (self.blocks_ > blocks_in_a_loop && now() - self.blocking_since_ > options_.wait_budget)
+    exceed_budget();
+
+  while (!std::exchange(self.is_resumed_, false)) {
+    beat();
+    is_stirred_ = false;
+    release_timers(now());
+    if (!holds_tasks_ && !halted_) wake_strands();
+    if (!ready_.empty()) {
+      horizon_ = limit;
+      run_next();
+    } else if (timers_.empty()) {
+      give_up("deadlock: every thread is waiting, and nothing is left that could wake one");
+    } else if (timers_.begin()->first > limit) {
+      exceed_budget();
+    } else {
+      virtual_now_ = timers_.begin()->first;
+    }
+  }
+  ready_.insert(ready_.begin(), held_.begin(), held_.end());
+  held_.clear();
+}
+
+void Scheduler::exceed_budget() {
+  give_up(
+      fmt::format("{} was still waiting after {} of virtual time, outside any verb. If it "
+                  "needs that long, raise .wait_budget.",
+                  innermost_->name(), format_span(options_.wait_budget)));
 }
 
 void Scheduler::run_as(const Owner& owner, const std::string& label,

@@ -8,12 +8,12 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "rehearse/kernel/choices.hpp"
 #include "rehearse/kernel/loop_detector.hpp"
 #include "rehearse/kernel/mailbox.hpp"
+#include "rehearse/kernel/override.hpp"
 #include "rehearse/kernel/time.hpp"
 #include "rehearse/kernel/world_lock.hpp"
 
@@ -21,11 +21,20 @@ namespace rehearse {
 
 class Strand;
 
+enum class StrandKind : uint8_t {
+  Driver,   ///< The thread that made the scheduler. Tasks run on it.
+  Runner,   ///< The same thread, while it runs a task.
+  Handler,  ///< A task that may wait in the middle. As any task, it stops when the world halts.
+  Thread,   ///< Started by the code under test. It runs on after a halt, so that it can be joined.
+};
+
 /// Whoever a task or an endpoint belongs to: a unit, a mock, the scenario. Failures name it.
 struct Owner {
   std::string name;
   /// Once set, none of the owner's tasks runs again.
   bool stopped = false;
+  /// For the layer that made the owner, to find its own record from a thread or a task.
+  void* record = nullptr;
 };
 
 /// Why a wait ended.
@@ -41,13 +50,18 @@ struct SchedulerOptions {
   uint64_t seed = 0;
   /// How many chained callbacks may run at one virtual instant before they count as a loop.
   uint64_t zero_time_limit = 100'000;
+  /// Virtual time for which the driver may be blocked with no deadline, or loop outside of `wait`.
+  Duration wait_budget = std::chrono::hours(1);
   /// Records a failure: an exception from a task, a loop, or a call to `Scheduler::fail`.
   std::function<void(const std::string&)> on_failure = {};
+  /// Ends the process, since the threads that are stuck cannot be unwound.
+  std::function<void()> on_stuck = {};
   /// If set, it is incremented whenever the scheduler is seen to be alive, for a watchdog.
   std::atomic<uint64_t>* pulse = nullptr;
 };
 
-/// Runs a world's tasks one at a time, on the thread that made it, while that thread waits.
+/// Runs a world's tasks one at a time, on the thread that made it (the driver), while that thread
+/// waits. Strands take their turns in the same queue.
 ///
 /// Every member needs `lock()` held, unless it says otherwise.
 class Scheduler {
@@ -77,8 +91,24 @@ class Scheduler {
   /// The reference lives as long as the scheduler.
   Owner& add_owner(std::string name);
 
-  /// The owner of the task that the calling thread is running, if any. Needs no lock.
-  [[nodiscard]] static const Owner* current_owner();
+  /// The owner of the driver, and of threads that have no other.
+  [[nodiscard]] const Owner& root_owner() const { return owners_.front(); }
+
+  /// The owner of the calling thread, or of the task that it is running, if any. Needs no lock.
+  [[nodiscard]] static const Owner* current_owner() { return running_owner; }
+
+  /// Makes `owner` that of the calling thread until the end of the scope. Needs no lock.
+  [[nodiscard]] static Override<const Owner*> act_as(const Owner* owner) {
+    return {running_owner, owner};
+  }
+
+  /// Makes a strand and queues its first turn. Its thread must call `enter`.
+  std::shared_ptr<Strand> add_strand(StrandKind kind, const Owner& owner, std::string label);
+  void remove_strand(const Strand& strand);
+  /// Those of the driver come first.
+  [[nodiscard]] const std::vector<std::shared_ptr<Strand>>& strands() const { return strands_; }
+  /// The strand whose turn it is.
+  [[nodiscard]] const Strand& active() const { return *active_; }
 
   [[nodiscard]] bool is_virtual() const { return options_.virtual_time; }
 
@@ -98,7 +128,7 @@ class Scheduler {
 
   /// Destroys `object` now, or once the running task is over, since that may still be using it.
   void retire(std::shared_ptr<void> object) {
-    if (depth_ > 0) retired_.push_back(std::move(object));
+    if (is_in_task_) retired_.push_back(std::move(object));
   }
 
   /// Where other threads hand in work. That work runs under the lock, on whichever thread next
@@ -106,12 +136,19 @@ class Scheduler {
   Mailbox& mailbox() { return mailbox_; }
   void take_mail();
 
-  /// Whether the calling thread may wait: the scheduler's own thread between tasks, or a Strand.
+  /// Whether the calling thread may wait: the driver between tasks, or a Handler.
   [[nodiscard]] bool can_wait() const;
 
-  /// Runs the world until `done` holds or `deadline` has passed. `done` is asked after every task.
-  /// Throws UsageError unless `can_wait()`.
+  /// Runs the world until `done` holds or `deadline` has passed. `done` is asked after every task
+  /// and every `stir`. Throws UsageError unless `can_wait()`.
   Stop wait(const Until& done, Duration deadline);
+
+  /// Says that a Thread has changed something that a `wait` may be waiting for. Until then threads
+  /// pass the turn straight to one another, which halves the switches.
+  void stir() { is_stirred_ = true; }
+
+  /// Runs the world until a task or a thread has run, or mail has come.
+  Stop wait_for_activity(Duration deadline);
 
   /// Runs the world until `deadline`.
   Stop sleep_until(Duration deadline);
@@ -119,14 +156,15 @@ class Scheduler {
   /// Runs the world until nothing is left to run at this instant.
   Stop settle();
 
-  /// Grows whenever a task runs or mail is taken.
-  [[nodiscard]] uint64_t activity() const { return activity_; }
-
   /// Records a failure, and halts.
   void fail(const std::string& what);
 
-  /// No task runs after this, and every wait returns Stop::Failed.
-  void halt() { halted_ = true; }
+  /// Records a failure that the run cannot come back from, and ends the process.
+  [[noreturn]] void give_up(const std::string& why);
+
+  /// No task runs after this, and every wait returns Stop::Failed. Threads still run while the
+  /// driver is blocked.
+  void halt() { halted_ = is_stirred_ = true; }
   [[nodiscard]] bool halted() const { return halted_; }
 
  private:
@@ -140,6 +178,9 @@ class Scheduler {
     const Owner* owner;
     std::string label;
     std::function<void()> work;
+    /// Set if the task is the turn of the driver or of a Thread.
+    Strand* thread = nullptr;
+    bool is_queued = false;
     /// Turns that were queued under an earlier generation are void.
     uint32_t generation = 0;
     std::optional<Timers::iterator> timer = {};
@@ -150,36 +191,68 @@ class Scheduler {
     uint32_t generation;
     /// How many tasks in a row caused this one.
     uint32_t depth;
+    /// What woke a thread, if that is known.
+    const std::string* cause;
   };
 
-  void enqueue(const std::shared_ptr<Task>& task) {
-    ready_.push_back({task, task->generation, depth_ + 1});
+  void enqueue(const std::shared_ptr<Task>& task, const std::string* cause = nullptr) {
+    task->is_queued = true;
+    ready_.push_back({task, task->generation, depth_ + 1, cause});
   }
   void set_timer(const std::shared_ptr<Task>& task, Duration time);
   void clear_timer(Task& task);
   void release_timers(Duration now);
   void wake_strands();
+  /// The turn that goes next. The choice stands until that turn is taken.
+  const Turn& peek();
+  Turn take_turn();
+  /// Counts a turn that is about to run. Returns false if that has shown a loop.
+  bool admit(const Turn& turn);
   void run_next();
+  /// Who gets the turn from a Thread that gives it up.
+  Strand& successor();
+  /// Runs the world while the driver is blocked outside `wait`.
+  void run_until_resumed(Strand& self);
+  [[noreturn]] void exceed_budget();
+  void beat() {
+    if (options_.pulse != nullptr) options_.pulse->store(++beats_, std::memory_order_relaxed);
+  }
   void run_as(const Owner& owner, const std::string& label, const std::function<void()>& work);
   void idle_until(Duration time);
+
+  static inline constinit thread_local const Owner* running_owner = nullptr;
 
   SchedulerOptions options_;
   WorldLock lock_;
   Mailbox mailbox_;
   Choices choices_;
   LoopDetector loops_;
-  std::thread::id driver_ = std::this_thread::get_id();
   std::chrono::steady_clock::time_point real_start_ = std::chrono::steady_clock::now();
   Duration virtual_now_{};
   std::deque<Owner> owners_;
   std::deque<Turn> ready_;
   Timers timers_;
   std::vector<std::shared_ptr<Strand>> strands_;
+  Strand* driver_;
+  /// Stands for the driver while it runs a task, which can block while the driver itself is
+  /// blocked.
+  Strand* runner_;
+  Strand* active_;
+  /// Which of those two is blocked and on top of the stack.
+  Strand* innermost_ = nullptr;
+  /// The turns of tasks that came up while another task was blocked.
+  std::vector<Turn> held_;
   std::vector<std::shared_ptr<void>> retired_;
+  /// How far a Thread may move the clock before the driver must look.
+  Duration horizon_{};
   uint64_t activity_ = 0;
   uint64_t beats_ = 0;
   uint32_t depth_ = 0;
   bool waiting_ = false;
+  bool is_in_task_ = false;
+  bool holds_tasks_ = false;
+  bool is_chosen_ = false;
+  bool is_stirred_ = false;
   bool asleep_ = false;
   bool halted_ = false;
 };

@@ -1,100 +1,220 @@
 #include "rehearse/kernel/strand.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "rehearse/kernel/loader.hpp"
+
 namespace rehearse {
-namespace {
 
-thread_local Strand* this_strand = nullptr;
-
-}  // namespace
+using namespace std::chrono_literals;
 
 void Strand::start(Scheduler& scheduler, const Owner& owner, std::string label,
                    std::function<void()> work) {
-  scheduler.strands_.emplace_back(new Strand(scheduler, owner, std::move(label), std::move(work)));
+  const std::shared_ptr<Strand> strand =
+      scheduler.add_strand(Kind::Handler, owner, std::move(label));
+  const auto outside = step_outside();
+  strand->handler_ = std::thread([strand, work = std::move(work)]() mutable {
+    strand->enter();
+    {
+      const std::lock_guard lock(strand->scheduler_);
+      strand->scheduler_.run_as(strand->owner(), strand->turn_->label, std::exchange(work, {}));
+    }
+    strand->leave();
+  });
 }
 
-Strand* Strand::current() { return this_strand; }
-
-Strand::Strand(Scheduler& scheduler, const Owner& owner, std::string label,
-               std::function<void()> work)
+Strand::Strand(Scheduler& scheduler, Kind kind, const Owner& owner, std::string label)
     : scheduler_(scheduler),
-      owner_(owner),
-      label_(std::move(label)),
-      work_(std::move(work)),
-      turn_(std::make_unique<Job>(scheduler, owner, label_, [this] { take_turn(); })) {
-  turn_->post();
+      kind_(kind),
+      turn_(std::make_shared<Scheduler::Task>(
+          Scheduler::Task{.owner = &owner,
+                          .label = std::move(label),
+                          .work = [this] { take_turn(); },
+                          .thread = kind == Kind::Handler ? nullptr : this})) {
+  if (is_on_driver()) tid_ = gettid();
+  if (kind == Kind::Driver) running = this;
+}
+
+Strand::~Strand() {
+  if (running == this) running = nullptr;
+}
+
+void Strand::enter() {
+  await_turn();
+  tid_ = gettid();
+  running = this;
+  Scheduler::running_owner = &owner();
+}
+
+void Strand::leave() {
+  is_finished_ = true;
+  Strand& next = kind_ == Kind::Thread ? scheduler_.successor() : *scheduler_.driver_;
+  running = nullptr;
+  scheduler_.active_ = &next;
+  next.baton_.give();
+  baton_.take();
+}
+
+bool Strand::block(const Obstacle& obstacle, Duration deadline) {
+  obstacle_ = obstacle;
+  blocked_since_ = scheduler_.now();
+  is_woken_ = false;
+  polls_ = progress_ = 0;
+  if (deadline < forever) {
+    scheduler_.set_timer(turn_, deadline);
+  } else if (obstacle.holder != nullptr) {
+    fail_if_in_cycle();
+  }
+  suspend();
+  obstacle_.reset();
+  return is_woken_;
+}
+
+void Strand::sleep_until(Duration deadline) {
+  if (deadline <= scheduler_.now()) return yield();
+  if (is_inside_loader()) {
+    scheduler_.virtual_now_ = std::min(deadline, forever);
+  } else {
+    block({.what = "time to pass"}, deadline);
+  }
+}
+
+void Strand::yield() {
+  note_poll();
+  if (scheduler_.ready_.empty() || is_inside_loader()) return;
+  scheduler_.enqueue(turn_);
+  suspend();
+}
+
+void Strand::note_poll() {
+  constexpr uint64_t free_polls = 1000;
+  constexpr uint64_t polls_per_pause = 16;
+  if (++polls_ < free_polls) return;
+  if (polls_ == free_polls) polling_since_ = scheduler_.now();
+  if (polls_ % polls_per_pause != 0) return;
+  // The pauses grow, so that a long wait is quick. They end it late by 1 ms or 0.01% at most.
+  const Duration waited = scheduler_.now() - polling_since_;
+  const Duration pause = std::max(std::clamp<Duration>(waited / 100, 1us, 1ms), waited / 10'000);
+  const Override same_polls(polls_, 0);
+  const Override same_progress(progress_, 0);
+  sleep_until(scheduler_.now() + pause);
+}
+
+void Strand::note_progress() {
+  // A loop that feeds itself until a deadline always finds work, and must end too.
+  if (++progress_ < scheduler_.options_.zero_time_limit) polls_ = 0;
+}
+
+void Strand::wake(const std::string* cause) {
+  if (!obstacle_) return;
+  is_woken_ = true;
+  if (turn_->is_queued) return;
+  scheduler_.clear_timer(*turn_);
+  scheduler_.enqueue(turn_, cause);
+}
+
+void Strand::visit(const std::function<void()>& errand) {
+  if (tid_ == gettid()) return errand();
+  if (kind_ == Kind::Runner) return scheduler_.driver_->visit(errand);
+  const auto outside = step_outside();
+  errand_ = &errand;
+  baton_.give();
+  errand_done_.take();
+}
+
+std::string Strand::name() const {
+  if (kind_ == Kind::Driver) return "the scenario's thread";
+  if (kind_ == Kind::Runner) return "a callback of " + owner().name;
+  if (kind_ == Kind::Handler) return "the handler of " + owner().name;
+  return fmt::format("{} of {}", turn_->label, owner().name);
+}
+
+const Strand* Strand::holder() const {
+  if (!obstacle_ || obstacle_->holder == nullptr || *obstacle_->holder == 0) return nullptr;
+  const Strand* runner = scheduler_.runner_;
+  if (*obstacle_->holder == runner->tid_ && runner->obstacle_) return runner;
+  const auto& strands = scheduler_.strands();
+  const auto found = std::ranges::find(strands, *obstacle_->holder, &Strand::tid_);
+  return found == strands.end() ? nullptr : found->get();
 }
 
 Stop Strand::park(const Scheduler::Until* done, Duration deadline) {
   const auto is_done = [done] { return done != nullptr && (*done)(); };
+  polls_ = 0;
   for (;;) {
     if (scheduler_.halted()) return Stop::Failed;
     if (is_done()) return Stop::Done;
     done_ = done;
     deadline_ = deadline;
     if (done == nullptr) {
-      turn_->post_at(deadline);
+      scheduler_.set_timer(turn_, deadline);
     } else {
       // The timer only brings the clock to the deadline. All else that is due then goes first.
-      alarm_ = std::make_unique<Job>(scheduler_, owner_, label_, [] {});
+      alarm_ = std::make_unique<Job>(scheduler_, owner(), turn_->label, [] {});
       alarm_->post_at(deadline);
     }
-    scheduler_.unlocked([this] {
-      pass_turn(false);
-      await_turn(true);
-    });
+    suspend();
     if (!is_done() && scheduler_.now() >= deadline) return Stop::Deadline;
   }
 }
 
 void Strand::wake_if_done() {
   if (done_ == nullptr) return;
-  const bool rested = scheduler_.ready_.empty() || !scheduler_.is_virtual();
-  if ((rested && scheduler_.now() >= deadline_) || (*done_)()) {
+  const bool is_due = scheduler_.now() >= deadline_;
+  if ((is_due && (scheduler_.ready_.empty() || !scheduler_.is_virtual())) || (*done_)()) {
     done_ = nullptr;
     alarm_.reset();
-    turn_->post();
+    scheduler_.enqueue(turn_);
+  } else if (is_due) {
+    scheduler_.stir();
   }
-}
-
-void Strand::abandon() {
-  turn_.reset();
-  alarm_.reset();
-  if (thread_.joinable()) thread_.detach();
 }
 
 void Strand::take_turn() {
-  if (!thread_.joinable()) thread_ = std::thread([self = shared_from_this()] { self->run(); });
-  scheduler_.unlocked([this] {
-    pass_turn(true);
-    await_turn(false);
-  });
-  if (finished_) thread_.join();
-}
-
-void Strand::run() {
-  this_strand = this;
-  await_turn(true);
-  {
-    const std::lock_guard lock(scheduler_);
-    scheduler_.run_as(owner_, label_, work_);
-    finished_ = true;
+  if (is_on_driver()) {
+    is_resumed_ = true;
+    return;
   }
-  pass_turn(false);
+  // A Thread may be joined and gone by the time that the driver runs again.
+  const bool is_handler = kind_ == Kind::Handler;
+  scheduler_.driver_->switch_to(*this);
+  if (!is_handler || !is_finished_) return;
+  const auto outside = step_outside();
+  release();
+  handler_.join();
+  scheduler_.remove_strand(*this);
 }
 
-void Strand::pass_turn(bool to_strand) {
-  {
-    const std::lock_guard lock(mutex_);
-    has_turn_ = to_strand;
+void Strand::suspend() {
+  if (is_on_driver()) return scheduler_.run_until_resumed(*this);
+  Strand& next = kind_ == Kind::Thread ? scheduler_.successor() : *scheduler_.driver_;
+  if (&next != this) switch_to(next);
+}
+
+void Strand::switch_to(Strand& next) {
+  scheduler_.active_ = &next;
+  const WorldLock::Released released(scheduler_.lock_);
+  const auto outside = step_outside();
+  next.baton_.give();
+  await_turn();
+}
+
+void Strand::await_turn() {
+  for (baton_.take(); errand_ != nullptr; baton_.take()) {
+    (*std::exchange(errand_, nullptr))();
+    errand_done_.give();
   }
-  turn_changed_.notify_one();
 }
 
-void Strand::await_turn(bool of_strand) {
-  std::unique_lock lock(mutex_);
-  turn_changed_.wait(lock, [&] { return has_turn_ == of_strand; });
+void Strand::fail_if_in_cycle() {
+  // Every cycle is found as it closes, so this one either ends or comes back here.
+  for (const Strand* next = holder(); next != nullptr && !next->has_deadline();
+       next = next->holder()) {
+    if (next == this) scheduler_.give_up("deadlock: threads are waiting for one another");
+  }
 }
 
 }  // namespace rehearse

@@ -1,60 +1,139 @@
 #pragma once
 
-#include <condition_variable>
+#include <sys/types.h>
+
+#include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
+#include "rehearse/kernel/baton.hpp"
+#include "rehearse/kernel/override.hpp"
 #include "rehearse/kernel/scheduler.hpp"
 
 namespace rehearse {
 
-/// A task that may wait in the middle. It has a thread of its own for the sake of the stack, but
-/// runs only when the scheduler gives it a turn, so never alongside another task.
+/// What a blocked strand waits for.
+struct Obstacle {
+  /// "a mutex".
+  const char* what;
+  /// Where to read the id of the one thread that can clear it, if there is one.
+  const pid_t* holder = nullptr;
+  /// The strand has nothing to do, as an executor with no work. Reports pass over it.
+  bool is_idle = false;
+};
+
+/// A thread that runs only when the scheduler gives it a turn, so never alongside another.
 ///
-/// A strand that is still waiting when its scheduler ends is never resumed or unwound: its frames
-/// may refer to a scenario's locals, which are gone.
-class Strand : public std::enable_shared_from_this<Strand> {
+/// A strand that is still waiting when its run ends is never resumed or unwound: its frames may
+/// refer to a scenario's locals, which are gone.
+class Strand {
  public:
-  /// Queues `work`. Like any task, it is called with the world's lock held.
+  using Kind = StrandKind;
+
+  /// Queues `work` as a Handler. Like any task, it is called with the world's lock held.
   static void start(Scheduler& scheduler, const Owner& owner, std::string label,
                     std::function<void()> work);
 
-  /// The strand that the calling thread belongs to, if any.
-  static Strand* current();
+  /// The calling thread's strand, if it has one and it is that strand's turn.
+  static Strand* current() { return running; }
+
+  /// Until the end of the scope, the calling thread counts as no strand's, so libc is the real one.
+  [[nodiscard]] static Override<Strand*> step_outside() { return {running, nullptr}; }
+
+  /// Use Scheduler::add_strand.
+  Strand(Scheduler& scheduler, Kind kind, const Owner& owner, std::string label);
+  Strand(const Strand&) = delete;
+  Strand& operator=(const Strand&) = delete;
+  ~Strand();
+
+  // For a Thread's own thread.
+
+  /// Its first act: waits for its first turn.
+  void enter();
+  /// Its last: gives up the turn for good, and waits for `release`. Ending a thread changes the
+  /// heap, so that must happen at a moment that the schedule fixes.
+  void leave();
+  void release() { baton_.give(); }
+
+  // For the strand whose turn it is. They need virtual time.
+
+  /// Lets the others run until `wake` is called, and returns true, or until `deadline`. If the
+  /// driver would wait for ever, the scheduler gives up.
+  bool block(const Obstacle& obstacle, Duration deadline = forever);
+  void sleep_until(Duration deadline);
+  /// Lets all that is ready go first.
+  void yield();
+  /// Notes a look at the clock. A strand that keeps looking and never blocks is waiting for time to
+  /// pass, so from then on looking takes time.
+  void note_poll();
+  /// Notes that it found work, so the looks so far were not idle ones.
+  void note_progress();
+
+  /// Ends `block`. `cause`, such as a topic's name, must last until the strand has run.
+  void wake(const std::string* cause = nullptr);
+
+  /// Runs `errand` on the strand's thread, which stays blocked. Returns once that is done.
+  void visit(const std::function<void()>& errand);
+
+  /// "thread 2 of node /talker".
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] bool is_on_driver() const { return kind_ == Kind::Driver || kind_ == Kind::Runner; }
+  [[nodiscard]] Scheduler& scheduler() const { return scheduler_; }
+  [[nodiscard]] const Owner& owner() const { return *turn_->owner; }
+  /// The kernel's id of the thread. 0 before its first turn.
+  [[nodiscard]] const pid_t& tid() const { return tid_; }
+  [[nodiscard]] bool is_finished() const { return is_finished_; }
+  /// Set while it is blocked.
+  [[nodiscard]] const std::optional<Obstacle>& obstacle() const { return obstacle_; }
+  [[nodiscard]] Duration blocked_since() const { return blocked_since_; }
+  [[nodiscard]] bool has_deadline() const { return turn_->timer || turn_->is_queued; }
+  /// The strand that it is blocked on, if there is one.
+  [[nodiscard]] const Strand* holder() const;
 
  private:
   friend class Scheduler;
 
-  Strand(Scheduler& scheduler, const Owner& owner, std::string label, std::function<void()> work);
-
-  /// Gives the turn back until `done`, if there is one, holds or `deadline` comes.
+  /// For a Handler: gives the turn back until `done`, if there is one, holds or `deadline` comes.
   Stop park(const Scheduler::Until* done, Duration deadline);
   void wake_if_done();
-  [[nodiscard]] bool finished() const { return finished_; }
-  void abandon();
 
+  /// What the driver does when the strand's turn comes.
   void take_turn();
-  void run();
-  void pass_turn(bool to_strand);
-  void await_turn(bool of_strand);
+  void suspend();
+  void switch_to(Strand& next);
+  void await_turn();
+  void fail_if_in_cycle();
+
+  static inline constinit thread_local Strand* running = nullptr;
 
   Scheduler& scheduler_;
-  const Owner& owner_;
-  std::string label_;
-  std::function<void()> work_;
-  std::unique_ptr<Job> turn_;
+  Kind kind_;
+  std::shared_ptr<Scheduler::Task> turn_;
+  Baton baton_;
+  pid_t tid_ = 0;
+  bool is_finished_ = false;
+  const std::function<void()>* errand_ = nullptr;
+  Baton errand_done_;
+
+  std::optional<Obstacle> obstacle_;
+  Duration blocked_since_{};
+  bool is_woken_ = false;
+  bool is_resumed_ = false;
+  /// How often the driver has blocked since it last waited or began a task, and from when.
+  uint64_t blocks_ = 0;
+  Duration blocking_since_{};
+  uint64_t polls_ = 0;
+  uint64_t progress_ = 0;
+  Duration polling_since_{};
+
+  std::thread handler_;
   std::unique_ptr<Job> alarm_;
   const Scheduler::Until* done_ = nullptr;
   Duration deadline_{};
-  bool finished_ = false;
-
-  std::thread thread_;
-  std::mutex mutex_;
-  std::condition_variable turn_changed_;
-  bool has_turn_ = false;
 };
 
 }  // namespace rehearse

@@ -11,7 +11,11 @@ namespace rehearse {
 /// without, so a callback may block on another thread that calls a verb. It is recursive.
 class WorldLock {
  public:
+  /// In virtual time threads run one at a time, and the lock does nothing.
+  explicit WorldLock(bool is_needed) : is_needed_(is_needed) {}
+
   void lock() {
+    if (!is_needed_) return;
     if (holder_.load(std::memory_order_relaxed) == std::this_thread::get_id()) {
       ++depth_;
     } else {
@@ -20,16 +24,19 @@ class WorldLock {
   }
 
   void unlock() {
-    if (--depth_ == 0) release();
+    if (is_needed_ && --depth_ == 0) release();
   }
 
   /// Gives up a held lock completely, however deeply it is held, until the end of the scope.
   class Released {
    public:
-    explicit Released(WorldLock& lock) : lock_(lock), depth_(lock.release()) {}
+    explicit Released(WorldLock& lock)
+        : lock_(lock), depth_(lock.is_needed_ ? lock.release() : 0) {}
     Released(const Released&) = delete;
     Released& operator=(const Released&) = delete;
-    ~Released() { lock_.acquire(depth_); }
+    ~Released() {
+      if (lock_.is_needed_) lock_.acquire(depth_);
+    }
 
    private:
     WorldLock& lock_;
@@ -50,6 +57,7 @@ class WorldLock {
     return depth;
   }
 
+  bool is_needed_;
   std::mutex mutex_;
   std::atomic<std::thread::id> holder_;
   int depth_ = 0;

@@ -16,6 +16,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/live/transport.hpp"
 
 namespace rehearse {
 namespace {
@@ -63,7 +64,9 @@ bool try_to_claim(const FileDescriptor& socket, uint32_t domain) {
 }
 
 constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"?>
-<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+<dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+<library_settings><intraprocess_delivery>{2}</intraprocess_delivery></library_settings>
+<profiles>
   <transport_descriptors><transport_descriptor>
     <transport_id>loopback</transport_id><type>UDPv4</type>
     <maxInitialPeersRange>{0}</maxInitialPeersRange>
@@ -78,7 +81,16 @@ constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"
     </builtin>
   </rtps></participant>
 </profiles>
+</dds>
 )";
+
+// With ROS 2, hosted nodes are a second participant in the scenario's process. Fast DDS 2 can crash
+// when one participant hands a sample straight to a reader that the other is deleting.
+#ifdef REHEARSE_ROS
+constexpr const char* fast_dds_shortcut = "OFF";
+#else
+constexpr const char* fast_dds_shortcut = "FULL";
+#endif
 
 constexpr const char* fast_dds_locator =
     "<locator><udpv4><address>127.0.0.1</address></udpv4></locator>";
@@ -127,14 +139,15 @@ PrivateDomain::PrivateDomain()
   }
 
   // A file in memory leaves nothing behind when the test is killed.
-  const std::string profile =
-      fmt::format(fast_dds_profile, most_loopback_participants, fast_dds_locator);
+  const std::string profile = fmt::format(fast_dds_profile, most_loopback_participants,
+                                          fast_dds_locator, fast_dds_shortcut);
   checked(static_cast<int>(write(fast_dds_profile_.get(), profile.data(), profile.size())),
           "write");
   const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), fast_dds_profile_.get());
 
   set("ROS_DOMAIN_ID", std::to_string(domain_));
-  set("ROS_LOCALHOST_ONLY", localhost_only_for(environment("RMW_IMPLEMENTATION").value_or("")));
+  set("ROS_LOCALHOST_ONLY",
+      localhost_only_for(environment("RMW_IMPLEMENTATION").value_or(own_rmw())));
   set("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST");
   set("FASTRTPS_DEFAULT_PROFILES_FILE", path);
   set("FASTDDS_DEFAULT_PROFILES_FILE", path);

@@ -19,7 +19,11 @@ struct LiveOptions {
   size_t inbox_budget = size_t{1} << 30;
 };
 
-/// The live world's transport. It speaks the ROS 2 wire, and needs a scheduler in real time.
+/// The rmw that the live transport uses, or behaves as.
+std::string own_rmw();
+
+/// The live world's transport: through rcl where there is ROS 2, and otherwise on Fast DDS. It
+/// needs a scheduler in real time.
 std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, Graph& graph,
                                                LiveOptions options);
 

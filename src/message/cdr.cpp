@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fastcdr/Cdr.h>
+#include <fastcdr/config.h>
 #include <fastcdr/exceptions/BadParamException.h>
 #include <fastcdr/exceptions/NotEnoughMemoryException.h>
 #include <fmt/core.h>
@@ -15,8 +16,23 @@
 namespace rehearse {
 namespace {
 
-using eprosima::fastcdr::Cdr;
 using eprosima::fastcdr::FastBuffer;
+
+/// Plain CDR, under the names of Fast CDR 2. Humble and Debian 12 have version 1.
+struct Cdr : eprosima::fastcdr::Cdr {
+#if FASTCDR_VERSION_MAJOR >= 2
+  explicit Cdr(FastBuffer& buffer)
+      : eprosima::fastcdr::Cdr(buffer, DEFAULT_ENDIAN, eprosima::fastcdr::XCDRv1) {
+    set_encoding_flag(eprosima::fastcdr::PLAIN_CDR);
+  }
+#else
+  explicit Cdr(FastBuffer& buffer) : eprosima::fastcdr::Cdr(buffer, DEFAULT_ENDIAN, DDS_CDR) {}
+  [[nodiscard]] size_t get_serialized_data_length() const { return getSerializedDataLength(); }
+  const char* get_buffer_pointer() { return getBufferPointer(); }
+  void serialize_array(const auto* values, size_t count) { serializeArray(values, count); }
+  void deserialize_array(auto* values, size_t count) { deserializeArray(values, count); }
+#endif
+};
 
 constexpr size_t header_size = 4;
 /// ROS 2 widens each UTF-16 unit to this on the wire.
@@ -67,16 +83,16 @@ class Encoder {
   std::vector<uint8_t> encode(const AnyMessage& message) {
     cdr_.serialize_encapsulation();
     write_message(message.type(), message.data());
-    const char* start = cdr_.getBufferPointer();
-    return {start, start + cdr_.getSerializedDataLength()};
+    const char* start = cdr_.get_buffer_pointer();
+    return {start, start + cdr_.get_serialized_data_length()};
   }
 
  private:
   /// Fast CDR skips padding without writing it. Heap bytes must not reach a wire or a recording.
   template <class T>
   void write(const T* values, size_t count) {
-    while ((cdr_.getSerializedDataLength() - header_size) % sizeof(T) != 0) cdr_ << uint8_t{0};
-    cdr_.serializeArray(values, count);
+    while ((cdr_.get_serialized_data_length() - header_size) % sizeof(T) != 0) cdr_ << uint8_t{0};
+    cdr_.serialize_array(values, count);
   }
 
   void write_length(size_t length) {
@@ -128,7 +144,7 @@ class Encoder {
   }
 
   FastBuffer buffer_;
-  Cdr cdr_{buffer_, Cdr::DEFAULT_ENDIAN, Cdr::DDS_CDR};
+  Cdr cdr_{buffer_};
 };
 
 class Decoder {
@@ -150,7 +166,7 @@ class Decoder {
 
  private:
   [[nodiscard]] size_t remaining() const {
-    return buffer_.getBufferSize() - cdr_.getSerializedDataLength();
+    return buffer_.getBufferSize() - cdr_.get_serialized_data_length();
   }
 
   size_t read_length(size_t element_size) {
@@ -191,11 +207,10 @@ class Decoder {
       for (auto bit : *static_cast<std::vector<bool>*>(data)) bit = read_bool();
       return;
     }
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): `data` is not const.
-    void* elements = const_cast<void*>(field.elements(data));
+    void* elements = field.elements(data);
     if (field.is_primitive() && field.element != Element::Bool) {
       visit_primitive(field.element, [&]<class T>(T /*sample*/) {
-        cdr_.deserializeArray(static_cast<T*>(elements), count);
+        cdr_.deserialize_array(static_cast<T*>(elements), count);
       });
       return;
     }
@@ -210,7 +225,7 @@ class Decoder {
     } else if (field.element == Element::String) {
       auto& text = *static_cast<std::string*>(element);
       text.resize(read_length(1));
-      cdr_.deserializeArray(text.data(), text.size());
+      cdr_.deserialize_array(text.data(), text.size());
       if (!text.empty() && text.back() != '\0') throw Fault{"does not end in a zero byte"};
       if (!text.empty()) text.pop_back();
       check_bound(text.size(), field.string_bound);
@@ -227,7 +242,7 @@ class Decoder {
   }
 
   FastBuffer buffer_;
-  Cdr cdr_{buffer_, Cdr::DEFAULT_ENDIAN, Cdr::DDS_CDR};
+  Cdr cdr_{buffer_};
 };
 
 std::string describe(const MessageType& type, const Fault& fault) {

@@ -1,7 +1,7 @@
 #include "rehearse/message/type.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <new>
@@ -63,6 +63,30 @@ std::string name_of(const introspection::MessageMembers& members) {
   return name;
 }
 
+template <class Text>
+void copy_text(const Field& field, const void* from, void* to) {
+  const Text& text = *static_cast<const Text*>(from);
+  if (field.string_bound != 0 && text.size() > field.string_bound) {
+    throw UsageError(fmt::format("field \"{}\" has length {}, over its bound of {}", field.name,
+                                 text.size(), field.string_bound));
+  }
+  *static_cast<Text*>(to) = text;
+}
+
+void copy_elements(const Field& field, const void* from, void* to, size_t count) {
+  const size_t stride = field.stride();
+  if (field.is_primitive()) return (void)std::memcpy(to, from, count * stride);
+  for (size_t i = 0; i < count; ++i, from = advance(from, stride), to = advance(to, stride)) {
+    if (field.message != nullptr) {
+      field.message->copy(from, to);
+    } else if (field.element == Element::String) {
+      copy_text<std::string>(field, from, to);
+    } else {
+      copy_text<std::u16string>(field, from, to);
+    }
+  }
+}
+
 }  // namespace
 
 size_t Field::stride() const {
@@ -79,6 +103,10 @@ size_t Field::size(const void* field) const {
 
 const void* Field::elements(const void* field) const {
   return arity == Arity::Sequence ? member->get_const_function(field, 0) : field;
+}
+
+void* Field::elements(void* field) const {
+  return arity == Arity::Sequence ? member->get_function(field, 0) : field;
 }
 
 void Field::resize(void* field, size_t size) const { member->resize_function(field, size); }
@@ -131,6 +159,21 @@ size_t MessageType::heap_bytes(const void* message) const {
     }
   }
   return bytes;
+}
+
+void MessageType::copy(const void* from, void* to) const {
+  if (is_flat_) return (void)std::memcpy(to, from, size_);
+  for (const Field& field : fields_) {
+    const void* source = advance(from, field.offset);
+    void* target = advance(to, field.offset);
+    if (field.is_bit_vector()) {
+      *static_cast<std::vector<bool>*>(target) = *static_cast<const std::vector<bool>*>(source);
+      continue;
+    }
+    const size_t count = field.size(source);
+    if (field.arity == Arity::Sequence) field.resize(target, count);
+    if (count > 0) copy_elements(field, field.elements(source), field.elements(target), count);
+  }
 }
 
 std::shared_ptr<void> MessageType::create() const {

@@ -10,10 +10,16 @@
 #include <rosidl_runtime_cpp/traits.hpp>
 #include <rosidl_typesupport_introspection_cpp/message_type_support_decl.hpp>
 
+#ifdef REHEARSE_ROS
+#include <rosidl_typesupport_cpp/service_type_support.hpp>
+#endif
+
+// NOLINTBEGIN(readability-identifier-naming): rosidl's names.
 namespace rosidl_typesupport_introspection_cpp {
 struct MessageMember_s;
 struct MessageMembers_s;
 }  // namespace rosidl_typesupport_introspection_cpp
+// NOLINTEND(readability-identifier-naming)
 
 namespace rehearse {
 
@@ -74,6 +80,7 @@ struct Field {
   [[nodiscard]] size_t size(const void* field) const;
   /// The first element. Needs `size(field) > 0` and not `is_bit_vector()`.
   [[nodiscard]] const void* elements(const void* field) const;
+  [[nodiscard]] void* elements(void* field) const;
   /// Needs a sequence.
   void resize(void* field, size_t size) const;
 };
@@ -105,6 +112,9 @@ class MessageType {
     return is_flat_ ? size_ : size_ + heap_bytes(message);
   }
 
+  /// Makes the message `to` equal to `from`. Throws UsageError if a string exceeds its bound.
+  void copy(const void* from, void* to) const;
+
   /// A new message with default values.
   [[nodiscard]] std::shared_ptr<void> create() const;
 
@@ -129,6 +139,10 @@ const MessageType& type_of() {
 struct ServiceType {
   const MessageType* request;
   const MessageType* response;
+#ifdef REHEARSE_ROS
+  /// What rcl needs. Humble's libraries offer no way to find it by name.
+  const rosidl_service_type_support_t* support = nullptr;
+#endif
 
   /// "std_srvs/srv/SetBool".
   [[nodiscard]] std::string name() const;
@@ -136,7 +150,11 @@ struct ServiceType {
 
 template <RosService S>
 ServiceType service_type_of() {
-  return {&type_of<typename S::Request>(), &type_of<typename S::Response>()};
+  ServiceType type{&type_of<typename S::Request>(), &type_of<typename S::Response>()};
+#ifdef REHEARSE_ROS
+  type.support = rosidl_typesupport_cpp::get_service_type_support_handle<S>();
+#endif
+  return type;
 }
 
 }  // namespace rehearse

@@ -13,6 +13,7 @@
 #include "rehearse/bus/qos.hpp"
 #include "rehearse/events/condition.hpp"
 #include "rehearse/events/event.hpp"
+#include "rehearse/scenario/parameter.hpp"
 #include "rehearse/unit/host.hpp"
 
 namespace rehearse {
@@ -50,6 +51,8 @@ struct ScenarioOptions {
   size_t log_budget = size_t{1} << 30;
   /// How many callbacks may cause one another at one virtual instant before that counts as a loop.
   uint64_t zero_time_limit = 100'000;
+  /// Virtual time for which the body may wait outside a verb with no deadline, as in a join.
+  Span wait_budget = std::chrono::hours(1);
   /// Real time for which a callback may run, or the body go without waiting, before it has hung.
   Span hang_limit = std::chrono::seconds(30);
   /// Real time that the whole scenario may take.
@@ -196,12 +199,34 @@ struct MockActionOptions {
   bool cancelable = true;
 };
 
+enum class ExecutorKind : uint8_t {
+  SingleThreaded,
+  MultiThreaded,  ///< With a thread for each core, of which sim has four.
+};
+
 struct LaunchOptions {
   std::optional<std::string> ns = {};
-  /// Replaces the node's name, so that a unit can be launched twice.
+  /// Replaces the node's name, so that it can be launched twice.
   std::optional<std::string> name = {};
-  /// From the names that the unit uses to those that it gets.
+  /// From the names that the node uses to those that it gets.
   std::map<std::string, std::string> remap = {};
+
+  // The rest is for rclcpp nodes.
+
+  /// They override `parameter_file`.
+  std::map<std::string, ParameterValue> parameters = {};
+  /// A YAML file, as for `--params-file`.
+  std::string parameter_file = {};
+  ExecutorKind executor = ExecutorKind::SingleThreaded;
+  /// Whether a lifecycle node is configured and activated.
+  bool activate = true;
+  /// Whether the node may leave some of its parameters undeclared.
+  bool allow_undeclared = false;
+  /// Whether it may call `rclcpp::shutdown`, which stops every hosted node.
+  bool may_shut_down = false;
+  /// For the constructor, and for each lifecycle transition.
+  Span startup_timeout = std::chrono::seconds(30);
+
   /// Where the options were written, since no default argument can follow a constructor's.
   Location where = Location::current();
 };

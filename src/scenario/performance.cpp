@@ -4,7 +4,9 @@
 #include <iostream>
 
 #include "rehearse/scenario/internal/verb.hpp"
+#include "rehearse/scenario/isolation/internal/child.hpp"
 #include "rehearse/scenario/isolation/internal/parent.hpp"
+#include "rehearse/threads/heap.hpp"
 
 namespace rehearse {
 
@@ -20,7 +22,8 @@ class Performance {
     std::unique_ptr<Run> run;
     try {
       run = std::make_unique<Run>(settings, place,
-                                  box != nullptr ? &box->instruments().pulse : nullptr);
+                                  box != nullptr ? &box->instruments().pulse : nullptr,
+                                  box != nullptr ? end_failed_run : stop_in_debugger);
     } catch (...) {
       GTEST_MESSAGE_AT_(place.file, place.line, describe_current_exception().c_str(),
                         TestPartResult::kFatalFailure);
@@ -40,14 +43,25 @@ class Performance {
     std::string context = testing::Test::HasFailure() ? locked(*run, &Run::context) : "";
     locked(*run, &Run::dismantle);
     scenario.reset();
+    // Stopping a node can fail too.
+    if (context.empty() && testing::Test::HasFailure()) context = locked(*run, &Run::context);
     if (run->has_failed() && !testing::Test::HasFailure()) {
       GTEST_MESSAGE_AT_(place.file, place.line, "a verb failed, and the failure was intercepted",
                         TestPartResult::kFatalFailure);
+    }
+    if (run->is_sim()) {
+      static auto& immortal = *new std::vector<std::unique_ptr<Run>>;
+      immortal.push_back(std::move(run));
     }
     return context;
   }
 
  private:
+  static void stop_in_debugger() {
+    std::cout << '\n' << Run::current()->context() << "\n\n" << std::flush;
+    std::abort();
+  }
+
   static bool may_go_on() {
     return !testing::Test::HasFatalFailure() && !testing::Test::IsSkipped();
   }
@@ -68,6 +82,10 @@ class Performance {
     }
   }
 };
+
+// Not earlier: GoogleTest's constructor has just copied its flags, which differ between a scenario
+// that runs alone and one in a suite.
+Scenario::Scenario() { threads::use_fixed_heap(); }
 
 World Scenario::world(const Location& where) {
   return perform("world", "", where, [](Verb& verb) { return verb.run().settings().world; });
@@ -120,6 +138,7 @@ void detail::run_as_test(const Definition& definition) {
   if (is_being_debugged()) {
     const std::string context =
         Performance::give(definition, Settings(definition.options()), nullptr);
+    Run::abandon();
     if (!context.empty()) std::cout << '\n' << context << "\n\n";
     return;
   }

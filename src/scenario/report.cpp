@@ -61,6 +61,8 @@ std::string report_last_events(const EventLog& log) {
     std::vector<const Event*> round;
     for (const Stream& stream : log.streams()) {
       const size_t size = stream.events().size();
+      // Every rclcpp node announces each parameter that it declares.
+      if (stream.name() == "/parameter_events" && !stream.is_kept()) continue;
       if (size >= age && (age == 1 || stream.name() != "/clock")) {
         round.push_back(&stream.events()[size - age]);
       }

@@ -10,6 +10,8 @@
 #include "rehearse/scenario/internal/diagnosis.hpp"
 #include "rehearse/scenario/internal/report.hpp"
 #include "rehearse/sim/transport.hpp"
+#include "rehearse/threads/capture.hpp"
+#include "rehearse/threads/report.hpp"
 
 namespace rehearse {
 namespace {
@@ -23,22 +25,33 @@ std::unique_ptr<PrivateDomain> domain_for(const Settings& settings) {
 
 }  // namespace
 
-Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse)
+Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
+         std::function<void()> on_stuck)
     : settings_(std::move(settings)),
       place_(definition),
       domain_(domain_for(settings_)),
       scheduler_({.virtual_time = is_sim(),
                   .seed = settings_.seed,
                   .zero_time_limit = settings_.options.zero_time_limit,
+                  .wait_budget = settings_.options.wait_budget,
                   .on_failure = [this](const std::string& text) { fail(place_, text); },
+                  .on_stuck = std::move(on_stuck),
                   .pulse = pulse}),
-      owner_(scheduler_.add_owner("the scenario")),
+      owner_(scheduler_.root_owner()),
       bus_(scheduler_, {.budget = settings_.options.log_budget},
            std::bind_front(&Run::make_transport, this)),
       streams_(bus_, owner_),
       timekeeper_(bus_, owner_, settings_.options),
       holder_(scheduler_) {
+  if (is_sim()) capture_threads(scheduler_);
+  if (open_ros_session != nullptr) ros_ = &open_ros_session(*this);
   current_run = this;
+}
+
+void Run::abandon() {
+  release_threads();
+  if (abandon_ros_session != nullptr) abandon_ros_session();
+  current_run = nullptr;
 }
 
 Run::~Run() {
@@ -48,6 +61,11 @@ Run::~Run() {
 }
 
 Run* Run::current() { return current_run; }
+
+RosSession& Run::ros() {
+  if (ros_ == nullptr) throw UsageError("it needs ROS 2, and Rehearse was built without");
+  return *ros_;
+}
 
 Outlet& Run::outlet(const std::string& topic, const MessageType& type) {
   return outlets_.try_emplace(topic, *this, topic, type).first->second;
@@ -62,7 +80,7 @@ ActionClientCore& Run::action_client(const std::string& action, const ActionType
 }
 
 bool Run::has_outside_peers() const {
-  return !is_sim() && (settings_.options.join_graph ||
+  return !is_sim() && (settings_.options.join_graph || hosted_nodes() > 0 ||
                        std::ranges::any_of(processes_, &detail::LaunchedProcess::is_running));
 }
 
@@ -82,6 +100,7 @@ void Run::end() {
     scheduler_.take_mail();
     for (const auto& process : processes_) process->check();
     for (auto& [topic, outlet] : outlets_) outlet.close();
+    if (ros_ != nullptr) ros_->check();
   }
   scheduler_.halt();
 }
@@ -89,15 +108,19 @@ void Run::end() {
 void Run::dismantle() {
   scheduler_.halt();
   for (const auto& process : processes_) process->interrupt();
+  if (ros_ != nullptr) ros_->shut_down();
   holder_.clear();
   for (const auto& process : processes_) process->stop();
 }
 
 std::string Run::context() {
   if (context_) return *context_;
-  std::vector<std::string> sections;
+  std::vector<std::string> sections = ros_ != nullptr ? ros_->report() : std::vector<std::string>();
   if (const auto broken = find_broken_connections(bus_.graph()); !broken.empty()) {
     sections.push_back(fmt::format("Broken connections:\n  {}", fmt::join(broken, "\n  ")));
+  }
+  if (std::string threads = report_blocked_threads(scheduler_); !threads.empty()) {
+    sections.push_back(std::move(threads));
   }
   sections.push_back(report_last_events(bus_.log()));
   for (const auto& process : processes_) sections.push_back(process->report());

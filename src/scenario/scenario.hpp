@@ -3,12 +3,15 @@
 #include <gtest/gtest.h>
 
 #include "rehearse/scenario/verbs/actions.hpp"
+#include "rehearse/scenario/verbs/hosting.hpp"
 #include "rehearse/scenario/verbs/launch.hpp"
 #include "rehearse/scenario/verbs/logs.hpp"
+#include "rehearse/scenario/verbs/nodes.hpp"
 #include "rehearse/scenario/verbs/order.hpp"
 #include "rehearse/scenario/verbs/services.hpp"
 #include "rehearse/scenario/verbs/time.hpp"
 #include "rehearse/scenario/verbs/topics.hpp"
+#include "rehearse/scenario/verbs/transforms.hpp"
 
 namespace rehearse {
 
@@ -25,13 +28,21 @@ class Scenario : public testing::Test,
                  public OrderVerbs,
                  public LogVerbs,
                  public TimeVerbs,
-                 public LaunchVerbs {
+                 public LaunchVerbs,
+                 public HostingVerbs,
+                 public NodeVerbs,
+                 public TransformVerbs {
  public:
+  using HostingVerbs::launch;
+  using LaunchVerbs::launch;
   using OrderVerbs::expect_sequence;
   using TopicVerbs::expect_sequence;
 
   /// The world that the scenario is running in.
   static World world(const Location& where = Location::current());
+
+ protected:
+  Scenario();
 
  private:
   friend class Performance;

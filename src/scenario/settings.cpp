@@ -25,6 +25,7 @@ World world_from_environment() {
 void validate(const ScenarioOptions& options) {
   require_non_negative(options.timeout, "scenario's timeout");
   to_stamp(require_non_negative(options.start_time, "scenario's start_time"));
+  require_positive(options.wait_budget, "scenario's wait_budget");
   require_positive(options.hang_limit, "scenario's hang_limit");
   require_positive(options.time_limit, "scenario's time_limit");
   if (options.qos) validate(*options.qos);

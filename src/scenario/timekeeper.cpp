@@ -26,7 +26,14 @@ Timekeeper::Timekeeper(Bus& bus, const Owner& owner, const ScenarioOptions& opti
                                                   .type = type.name(),
                                                   .qos = Qos::sensor_data(),
                                                   .is_observer = true});
-    reader_ = bus.transport().open_reader(
+    // A publisher in this process is followed as it is logged, or the clock would lag the events.
+    bus.log().add_sink([this, &type](const Event& event) {
+      if (event.name == "/clock" && &event.payload.type() == &type &&
+          bus_.graph().endpoints()[event.source].is_local) {
+        clock_.set(time_in(event.payload));
+      }
+    });
+    reader_ = bus.transport().open_tap(
         **listing_, type, [this](const Arrival& arrival) { clock_.set(time_in(arrival.message)); });
   }
 }
@@ -46,7 +53,7 @@ size_t Timekeeper::outside_followers() const {
 bool Timekeeper::greet_followers() {
   const size_t greeted = greeted_.size();
   for (const Endpoint* follower : bus_.graph().find(Role::Subscription, "/clock")) {
-    if (!follower->is_local && bus_.transport().is_connected(*follower)) {
+    if (!follower->is_observer && bus_.transport().is_connected(*follower)) {
       greeted_.insert(follower->id);
     }
   }

@@ -24,6 +24,7 @@ Verb::Verb(const char* name, const Location& where)
     outer_place_ = std::exchange(run_.place(), where);
   }
   scheduler().take_mail();
+  scheduler().stir();
 }
 
 Verb::~Verb() {

@@ -44,7 +44,7 @@ class SimWriter : public Transport::Writer {
   ~SimWriter() override { std::erase(channel_.writers, this); }
 
   void write(const AnyMessage& message) override {
-    const Arrival arrival{message, scheduler_.now(), &endpoint_};
+    const Arrival arrival{message, scheduler_.now(), &endpoint_, scheduler_.now(), ++count_};
     if (endpoint_.qos.is_latched()) {
       if (history_.size() == endpoint_.qos.depth) history_.pop_front();
       history_.push_back(arrival);
@@ -58,7 +58,8 @@ class SimWriter : public Transport::Writer {
     if (!reader.endpoint().qos.is_latched()) return;
     const Duration now = scheduler_.now();
     for (const Arrival& old : history_) {
-      if (now - old.time < endpoint_.qos.lifespan) reader.deliver({old.message, now, &endpoint_});
+      if (now - old.time < endpoint_.qos.lifespan)
+        reader.deliver({old.message, now, &endpoint_, old.sent, old.sequence});
     }
   }
 
@@ -70,6 +71,7 @@ class SimWriter : public Transport::Writer {
   const Endpoint& endpoint_;
   std::vector<SimReader*> matched_;
   std::deque<Arrival> history_;
+  uint64_t count_ = 0;
 };
 
 SimReader::SimReader(Channel& channel, const Endpoint& endpoint, Transport::Sink sink)
@@ -113,15 +115,15 @@ class SimCaller : public Transport::Caller {
                                     sink = std::move(on_response)](const AnyMessage& response) {
       if (client.is_alive) sink({response, scheduler.now()});
     };
-    for (const SimServer* server : channel_.servers) {
-      server->offer({request, scheduler_.now(), &endpoint_}, reply);
-    }
+    const Arrival arrival{request, scheduler_.now(), &endpoint_, scheduler_.now(), ++count_};
+    for (const SimServer* server : channel_.servers) server->offer(arrival, reply);
   }
 
  private:
   Scheduler& scheduler_;
   Channel& channel_;
   const Endpoint& endpoint_;
+  uint64_t count_ = 0;
 };
 
 class SimTransport : public Transport {

@@ -1,10 +1,13 @@
 // Scenarios that other tests run as a whole program, to see it from the outside. Some fail on
 // purpose.
 
+#include <sys/random.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <random>
+#include <thread>
 
 #include <rehearse/kernel/posix.hpp>
 
@@ -50,6 +53,19 @@ SCENARIO(Mess, LeavesTheNextClean) {
 }
 
 SCENARIO(Specimen, Passes) { feed("/n", {1}); }
+
+SCENARIO(Specimen, PrintsWhatVaries) {
+  uint64_t bits = 0;
+  ASSERT_EQ(getrandom(&bits, sizeof bits, 0), 8);
+  std::cout << "trace=" << bits << ' ' << std::random_device()() << ' ';
+#ifndef __SANITIZE_ADDRESS__
+  std::cout << std::make_unique<int>().get();
+#endif
+  for (const char letter : std::string("abcdef"))
+    std::thread([letter] { std::cout << letter; }).detach();
+  settle();
+  std::cout << ";\n";
+}
 
 SCENARIO(Specimen, PrintsItsPid) { std::printf("scenario=%d parent=%d\n", getpid(), getppid()); }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/live/dds/internal/node_names.hpp"
+#include "rehearse/live/vendor.hpp"
 
 namespace rehearse::dds {
 namespace {
@@ -53,19 +54,8 @@ bool Discovery::is_connected(const Endpoint& peer) {
 }
 
 void Discovery::check_vendors(const std::string& service) const {
-  for (const auto& [theirs, ours] :
-       {std::pair(Role::Server, Role::Client), std::pair(Role::Client, Role::Server)}) {
-    if (std::ranges::none_of(graph_.find(ours, service), &Endpoint::is_local)) continue;
-    for (const Endpoint* peer : graph_.find(theirs, service)) {
-      if (peer->foreign_vendor.empty()) continue;
-      return participant_.report(fmt::format(
-          "the {} of \"{}\" runs on {}. Services and actions do not work across DDS vendors, in "
-          "ROS 2 itself, and Rehearse uses Fast DDS. Start that process with "
-          "RMW_IMPLEMENTATION=rmw_fastrtps_cpp.",
-          theirs == Role::Server ? "server" : "client",
-          service.substr(0, service.find("/_action/")), peer->foreign_vendor));
-    }
-  }
+  const auto problem = find_vendor_problem(graph_, service, "rmw_fastrtps_cpp");
+  if (problem) participant_.report(*problem);
 }
 
 void Discovery::on_subscriber_discovery(api::DomainParticipant* participant,

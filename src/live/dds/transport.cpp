@@ -83,4 +83,6 @@ std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, Graph& grap
   return std::make_unique<dds::DdsTransport>(scheduler, graph, std::move(options));
 }
 
+std::string own_rmw() { return "rmw_fastrtps_cpp"; }
+
 }  // namespace rehearse

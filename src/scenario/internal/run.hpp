@@ -12,6 +12,7 @@
 #include "rehearse/live/network.hpp"
 #include "rehearse/scenario/internal/outlet.hpp"
 #include "rehearse/scenario/internal/processes.hpp"
+#include "rehearse/scenario/internal/ros_session.hpp"
 #include "rehearse/scenario/internal/settings.hpp"
 #include "rehearse/scenario/internal/streams.hpp"
 #include "rehearse/scenario/internal/timekeeper.hpp"
@@ -33,10 +34,16 @@ struct Place {
 class Run {
  public:
   /// Failures that no verb is to blame for are reported at `definition`.
-  Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse);
+  /// `on_stuck` must end the process.
+  Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
+      std::function<void()> on_stuck);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();
+
+  /// A sim run is never destroyed: static destructors may still join its threads, or close its
+  /// endpoints. This lets a process that goes on to other tests leave it behind.
+  static void abandon();
 
   /// Null outside a scenario. Needs no lock.
   static Run* current();
@@ -51,6 +58,10 @@ class Run {
   /// Owns the mocks and the launched units.
   Holder& holder() { return holder_; }
   std::vector<std::shared_ptr<detail::LaunchedProcess>>& processes() { return processes_; }
+
+  /// Throws UsageError if Rehearse was built without ROS 2.
+  RosSession& ros();
+  [[nodiscard]] size_t hosted_nodes() const { return ros_ != nullptr ? ros_->running() : 0; }
 
   // The scenario's own endpoints, made when they are first needed.
   Outlet& outlet(const std::string& topic, const MessageType& type);
@@ -78,7 +89,7 @@ class Run {
   /// The body has returned. Makes the last checks, and halts the world.
   void end();
 
-  /// Destroys the units and mocks, and stops the processes.
+  /// Destroys the nodes, units and mocks, and stops the processes.
   void dismantle();
 
   /// What a report says besides the failure itself: broken connections, the last events, processes'
@@ -103,6 +114,7 @@ class Run {
   std::map<std::string, ActionClientCore> action_clients_;
   std::map<std::pair<EventKind, std::string>, std::optional<Lease<Resource>>> mocks_;
   Holder holder_;
+  RosSession* ros_ = nullptr;
 };
 
 }  // namespace rehearse

@@ -8,7 +8,9 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/kernel/strand.hpp"
 #include "rehearse/scenario/internal/run.hpp"
+#include "rehearse/threads/stack.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
 extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
@@ -21,8 +23,13 @@ std::array<struct sigaction, NSIG> earlier_actions;
 
 std::string mention_owner() {
   const Owner* owner = Scheduler::current_owner();
-  const Run* run = Run::current();
-  if (owner == nullptr || run == nullptr || owner == &run->owner()) return "";
+  Run* run = Run::current();
+  if (run == nullptr) return "";
+  const Strand* strand = Strand::current();
+  if (strand != nullptr && strand->kind() == StrandKind::Thread)
+    return fmt::format("In {}.", strand->name());
+  if (owner == nullptr || owner == &run->owner()) return "";
+  if (strand == nullptr) return fmt::format("In a thread of {}.", owner->name);
   return fmt::format("In a callback of {}.", owner->name);
 }
 
@@ -38,44 +45,50 @@ class Forwarder : public testing::EmptyTestEventListener {
 
 /// This allocates, in a process that may be broken. If that wedges it, the alarm ends it, and the
 /// parent falls back on the headlines.
-void leave_last_words() {
+void leave_last_words(bool with_stack) {
   static std::atomic<bool> has_spoken = false;
   if (black_box->instruments().finished || has_spoken.exchange(true)) return;
   (void)std::signal(SIGALRM, SIG_DFL);
   alarm(5);
   if (Run* run = Run::current()) {
-    const std::string owner = mention_owner();
-    black_box->write_context((owner.empty() ? "" : owner + "\n\n") + run->context());
+    std::string place = mention_owner();
+    const auto outside = Strand::step_outside();
+    if (const std::string stack = with_stack ? describe_stack(current_stack(), "  ") : "";
+        !stack.empty()) {
+      place += (place.empty() ? "Stack:" : " Stack:") + stack;
+    }
+    black_box->write_context((place.empty() ? "" : place + "\n\n") + run->context());
   }
   alarm(0);
 }
 
-void on_fatal_signal(int signal) {
-  int none = 0;
-  black_box->instruments().fatal_signal.compare_exchange_strong(none, signal);
-  leave_last_words();
-  // Returning repeats a fault, this time into the default action or a sanitizer's report.
-  sigaction(signal, &earlier_actions.at(signal), nullptr);
-}
+void on_early_end() { leave_last_words(true); }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
-  on_fatal_signal(signal);
+  // It is the thread whose turn it is that hangs.
+  if (Run* run = Run::current(); run != nullptr && signal == hang_signal()) {
+    const pid_t active = run->scheduler().active().tid();
+    if (active != gettid() && tgkill(getpid(), active, signal) == 0) return;
+  }
+  int none = 0;
+  black_box->instruments().fatal_signal.compare_exchange_strong(none, signal);
+  leave_last_words(true);
+  // Returning repeats a fault, this time into the default action or a sanitizer's report.
+  sigaction(signal, &earlier_actions.at(signal), nullptr);
   if (info->si_code <= 0 || signal == SIGTRAP) (void)raise(signal);
 }
 
 /// An exception has left a thread, or a destructor.
 [[noreturn]] void on_terminate() {
   Run* run = Run::current();
-  if (run == nullptr || !std::current_exception()) std::abort();
+  if (run == nullptr || (!std::current_exception() && !run->has_failed())) std::abort();
   if (!run->has_failed()) {
     black_box->write_verdict({testing::TestPartResult::kFatalFailure, run->place().file,
                               run->place().line,
                               "a thread or a destructor " + describe_current_exception()});
+    leave_last_words(true);
   }
-  leave_last_words();
-  black_box->instruments().finished = true;
-  (void)std::fflush(nullptr);
-  _exit(0);
+  end_failed_run();
 }
 
 void catch_signals() {
@@ -96,6 +109,13 @@ void catch_signals() {
 
 }  // namespace
 
+void end_failed_run() {
+  leave_last_words(false);
+  black_box->instruments().finished = true;
+  (void)std::fflush(nullptr);
+  _exit(0);
+}
+
 void report_to(BlackBox& box) {
   black_box = &box;
   // The parent prints the verdicts.
@@ -105,8 +125,8 @@ void report_to(BlackBox& box) {
 
   catch_signals();
   std::set_terminate(on_terminate);
-  checked(-std::atexit(leave_last_words), "atexit");
-  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(leave_last_words);
+  checked(-std::atexit(on_early_end), "atexit");
+  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(on_early_end);
 }
 
 }  // namespace rehearse

@@ -67,8 +67,9 @@ class Watchdog {
       if (total_ > kill_at_) kill(child_, SIGKILL);
     } else if (stalled_ >= Duration(options_.hang_limit)) {
       end(fmt::format(
-          "the scenario hung: for {} of real time, its body or a callback neither returned nor "
-          "waited in a verb. If it needs that long, raise .hang_limit.",
+          "the scenario hung: for {} of real time, its body, a callback or a thread was in a loop "
+          "or a "
+          "system call that Rehearse cannot see. If it needs that long, raise .hang_limit.",
           format_span(options_.hang_limit)));
     } else if (total_ >= Duration(options_.time_limit)) {
       end(fmt::format(
@@ -82,7 +83,6 @@ class Watchdog {
     if (is_debugged(std::to_string(child_))) return;
     complaint_ = std::move(complaint);
     kill_at_ = total_ + time_for_last_words;
-    // The scenario's own thread is the one that knows which callback it is in.
     tgkill(child_, child_, hang_signal());
   }
 
@@ -112,14 +112,19 @@ std::string judge_end(int status, const BlackBox::Instruments& instruments) {
       describe_exit(status));
 }
 
-[[noreturn]] void be_child(pid_t parent, BlackBox& box,
+[[noreturn]] void be_child(pid_t parent, bool had_threads, BlackBox& box,
                            const std::function<void(BlackBox&)>& work) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   report_to(box);
   work(box);
   box.instruments().finished = true;
-  // Not _exit: coverage is written, and leaks are checked, by exit handlers.
+  // The parent's threads are not in this process, and a static destructor would try to join them.
+  if (had_threads) {
+    (void)std::fflush(nullptr);
+    _exit(0);
+  }
+  // Otherwise not _exit: coverage is written, and leaks are checked, by exit handlers.
   std::exit(0);
 }
 
@@ -131,8 +136,9 @@ Outcome run_in_child(const ScenarioOptions& options, Place place,
   std::cout.flush();
   (void)std::fflush(nullptr);
   const pid_t parent = getpid();
+  const bool has_threads = read_status("self", "Threads:") != "1";
   const pid_t child = checked(fork(), "fork");
-  if (child == 0) be_child(parent, box, work);
+  if (child == 0) be_child(parent, has_threads, box, work);
 
   Watchdog watchdog(child, options, box.instruments().pulse);
   const int status = watchdog.wait();

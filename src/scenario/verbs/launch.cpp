@@ -34,6 +34,10 @@ Lease<UnitHost> detail::launch(const std::type_info& type, const UnitHost::Facto
                                const LaunchOptions& options, const Location& where) {
   return perform("launch", demangle(type.name()), where, [&](Verb& verb) {
     Run& run = verb.run();
+    if (!options.parameters.empty() || !options.parameter_file.empty() ||
+        options.executor != ExecutorKind::SingleThreaded) {
+      throw UsageError("parameters and executors are for rclcpp nodes, and this is a unit");
+    }
     watch_rosout(verb);
     const UnitSettings settings{.name = options.name,
                                 .ns = options.ns.value_or(run.settings().options.ns),

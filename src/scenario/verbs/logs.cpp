@@ -43,11 +43,11 @@ Target bind_lines(Verb& verb, const Condition& text, const LogOptions& options) 
 
 /// A logger that no node has would make any refutation pass.
 void require_logger(Verb& verb, const std::string& logger) {
-  constexpr std::string_view prefix = "node ";
   std::vector<std::string> loggers;
   for (const Endpoint* publisher : ever(verb.graph(), Role::Publisher, "/rosout")) {
-    if (!publisher->owner.starts_with(prefix)) continue;
-    loggers.push_back(logger_of(publisher->owner.substr(prefix.size())));
+    const std::string node = node_of(publisher->owner);
+    if (node.empty()) continue;
+    loggers.push_back(logger_of(node));
     if (is_within(logger, loggers.back()) || is_within(loggers.back(), logger)) return;
   }
   verb.fail(fmt::format(": no node logs as {}.{}", quote(logger), did_you_mean(logger, loggers)));

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/bus/stamp.hpp"
+#include "rehearse/kernel/strand.hpp"
 #include "rehearse/scenario/internal/verb.hpp"
 
 namespace rehearse {
@@ -16,6 +17,10 @@ void run_for(Verb& verb, Duration span) {
   verb.check(verb.scheduler().sleep_until(verb.scheduler().now() + span));
   // Real work takes time, so what the last instant set off may still be queued.
   if (!verb.run().is_sim()) verb.check(verb.scheduler().wait([] { return false; }, {}));
+}
+
+void note_poll(Verb& verb) {
+  if (verb.run().is_sim()) Strand::current()->note_poll();
 }
 
 void require_manual_time(Verb& verb) {
@@ -40,7 +45,8 @@ void await_followers(Verb& verb, const ClockOptions& options) {
   Run& run = verb.run();
   const bool has_process =
       std::ranges::any_of(run.processes(), &detail::LaunchedProcess::is_running);
-  const size_t needed = options.subscribers.value_or(has_process ? 1 : 0);
+  const size_t needed =
+      options.subscribers.value_or((has_process ? 1 : 0) + (run.is_sim() ? 0 : run.hosted_nodes()));
   verb.start_timeout(options.timeout);
   if (!verb.wait([&] { return run.timekeeper().outside_followers() >= needed; })) {
     verb.fail_on_timeout(
@@ -55,12 +61,17 @@ void await_followers(Verb& verb, const ClockOptions& options) {
 }  // namespace
 
 Duration TimeVerbs::now(const Location& where) {
-  return perform("now", "", where, [](Verb& verb) { return verb.scheduler().now(); });
+  return perform("now", "", where, [](Verb& verb) {
+    note_poll(verb);
+    return verb.scheduler().now();
+  });
 }
 
 Duration TimeVerbs::sim_time(const Location& where) {
-  return perform("sim_time", "", where,
-                 [](Verb& verb) { return verb.run().timekeeper().clock().now(); });
+  return perform("sim_time", "", where, [](Verb& verb) {
+    note_poll(verb);
+    return verb.run().timekeeper().clock().now();
+  });
 }
 
 builtin_interfaces::msg::Time TimeVerbs::stamp(const Location& where) {
@@ -129,11 +140,8 @@ void TimeVerbs::eventually(const std::function<bool()>& predicate, const Eventua
     const Duration interval = require_positive(options.interval, "interval");
     for (bool is_over = false; !scheduler.unlocked(predicate);) {
       if (is_over) verb.fail_on_timeout("The predicate never held.");
-      // The predicate may itself call verbs, so activity counts only from here.
-      const uint64_t activity = scheduler.activity();
       const bool stirred =
-          verb.check(scheduler.wait([&] { return scheduler.activity() != activity; },
-                                    std::min(scheduler.now() + interval, deadline)));
+          verb.check(scheduler.wait_for_activity(std::min(scheduler.now() + interval, deadline)));
       is_over = scheduler.now() >= deadline && (!stirred || !scheduler.is_virtual());
     }
   });

@@ -69,7 +69,8 @@ class BlackBox {
   void write_property(const std::string& key, const std::string& value) const;
 
   void note(const Event& event) {
-    auto& headline = instruments_->headlines[event.seq % instruments_->headlines.size()];
+    if (event.name == "/parameter_events") return;
+    auto& headline = instruments_->headlines[noted_++ % instruments_->headlines.size()];
     headline.seq = event.seq;
     headline.time = event.time;
     headline.kind = event.kind;
@@ -86,6 +87,7 @@ class BlackBox {
 
   Instruments* instruments_;
   FileDescriptor records_;
+  size_t noted_ = 0;
 };
 
 }  // namespace rehearse

@@ -13,4 +13,7 @@ inline int hang_signal() { return SIGRTMIN + 5; }
 /// run's context when the process crashes, exits early or gets `hang_signal`.
 void report_to(BlackBox& box);
 
+/// Ends a run's process at once, with its context. Its failure must be on record.
+[[noreturn]] void end_failed_run();
+
 }  // namespace rehearse

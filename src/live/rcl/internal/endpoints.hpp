@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "rehearse/live/rcl/internal/mirror.hpp"
+#include "rehearse/live/rcl/internal/probe.hpp"
+
+namespace rehearse::rcl {
+
+/// What the endpoints of one transport share.
+struct Session {
+  Session(Scheduler& scheduler, Graph& world_graph, LiveOptions options);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { link.stop(); }
+
+  /// The node to make the endpoint on. Call `probe.invalidate()` once it is made.
+  rcl_node_t* node_for(const Endpoint& endpoint);
+
+  Graph& graph;
+  Link link;
+  Mirror mirror;
+  Probe probe;
+  std::set<Gid> own_publishers;
+};
+
+/// Calls `init` on a new rcl handle, which is finished when the last copy goes.
+template <class Handle, class Support, class Options>
+std::shared_ptr<Handle> open_handle(Session& session, const Endpoint& endpoint, const Support* type,
+                                    const Options& options,
+                                    rcl_ret_t (*init)(Handle*, const rcl_node_t*, const Support*,
+                                                      const char*, const Options*),
+                                    rcl_ret_t (*finish)(Handle*, rcl_node_t*)) {
+  rcl_node_t* node = session.node_for(endpoint);
+  auto handle = std::make_unique<Handle>();
+  check(init(handle.get(), node, type, endpoint.name.c_str(), &options));
+  session.probe.invalidate();
+  return {handle.release(), [node, finish](Handle* old) {
+            ignore(finish(old, node));
+            delete old;
+          }};
+}
+
+// As Transport's.
+
+std::unique_ptr<Transport::Writer> open_writer(Session& session, const Endpoint& endpoint,
+                                               const MessageType& type);
+std::unique_ptr<Resource> open_reader(Session& session, const Endpoint& endpoint,
+                                      const MessageType& type, Transport::Sink sink);
+std::unique_ptr<Resource> open_tap(Session& session, const Endpoint& endpoint,
+                                   const MessageType& type, Transport::Sink sink);
+std::unique_ptr<Resource> open_server(Session& session, const Endpoint& endpoint, ServiceType type,
+                                      Transport::RequestSink sink);
+std::unique_ptr<Transport::Caller> open_caller(Session& session, const Endpoint& endpoint,
+                                               ServiceType type);
+
+}  // namespace rehearse::rcl

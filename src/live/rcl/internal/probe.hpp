@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "rehearse/live/rcl/internal/link.hpp"
+
+namespace rehearse::rcl {
+
+/// Learns when another node has matched our endpoints, which rcl does not say.
+///
+/// Every ROS 2 participant on DDS latches its list of nodes on `ros_discovery_info`. If a new
+/// reader of that topic hears from one, it has matched the reader, and so every reader that was
+/// announced before it. Writers are announced apart from readers, so a node must answer two probes
+/// in a row, which gives their announcements a whole round trip more.
+class Probe {
+ public:
+  Probe(Link& link, Graph& graph);
+  Probe(const Probe&) = delete;
+  Probe& operator=(const Probe&) = delete;
+  ~Probe();
+
+  /// We have a new endpoint, so earlier answers prove nothing.
+  void invalidate();
+
+  /// If not, it starts to find out, and the graph announces a change when there is news.
+  bool is_confirmed(const std::string& node);
+
+  /// On the link's thread: takes the answers.
+  void collect();
+
+ private:
+  struct Answers {
+    int count = 0;
+    uint64_t last_round = 0;
+  };
+
+  void begin_round();
+  void end_round();
+
+  Link& link_;
+  Graph& graph_;
+  bool is_needed_;
+  std::map<std::string, Answers> answers_;
+  /// Answers to rounds before this one are stale.
+  uint64_t first_valid_round_ = 1;
+
+  std::mutex mutex_;
+  uint64_t round_ = 0;
+  rmw_subscription_t* reader_ = nullptr;
+};
+
+}  // namespace rehearse::rcl

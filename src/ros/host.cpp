@@ -1,0 +1,227 @@
+#include "rehearse/ros/internal/host.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+#include <rclcpp/contexts/default_context.hpp>
+#include <rclcpp/executors/multi_threaded_executor.hpp>
+#include <rclcpp/executors/single_threaded_executor.hpp>
+
+#include "rehearse/kernel/spelling.hpp"
+#include "rehearse/ros/internal/loading.hpp"
+
+namespace rehearse::ros {
+
+using namespace std::chrono_literals;
+
+Host::Host(Run& run, const LaunchOptions& options)
+    : run_(run),
+      options_(options),
+      arguments_(run.settings().options, options),
+      view_(*rclcpp::contexts::get_global_default_context()->get_rcl_context()) {
+  view_.global_arguments = arguments_.parsed();
+}
+
+Host* Host::current() {
+  const Owner* owner = Scheduler::current_owner();
+  return owner != nullptr ? static_cast<Host*>(owner->record) : nullptr;
+}
+
+RosSession::Started Host::start(Verb& verb, const Guest& guest) {
+  verb.start_timeout(options_.startup_timeout);
+  is_executable_ = guest.executable.has_value();
+  const auto owned = Scheduler::act_as(&owner_);
+  if (is_executable_) {
+    if (options_.executor != ExecutorKind::SingleThreaded)
+      throw UsageError("a program chooses its own executor");
+    thread_ = std::thread(&Host::run_executable, this,
+                          find_executable(guest.executable->first, guest.executable->second));
+  } else {
+    thread_ = std::thread(&Host::run_node, this,
+                          guest.component
+                              ? load_component(guest.component->first, guest.component->second)
+                              : guest.make);
+  }
+
+  const auto unowned = Scheduler::act_as(nullptr);
+  try {
+    if (!verb.wait([this] { return is_started_; })) {
+      verb.fail_on_timeout(
+          "The node has not been made yet. If it needs that long, raise .startup_timeout.");
+    }
+  } catch (const RunEnded&) {
+    // The constructor is still using its arguments, which are on this stack.
+    verb.scheduler().give_up("");
+  }
+  if (is_executable_ && refusal_) throw UsageError(*refusal_);
+  // A lifecycle node is told by its services, since a component's type is not known.
+  const std::lock_guard lock(mutex_);
+  return {this, refusal_,
+          made_.base && rclcpp::ok() && services_.contains(name() + "/change_state")};
+}
+
+void Host::run_node(const detail::NodeFactory& make) {
+  try {
+    made_ = make(arguments_.node_options());
+  } catch (...) {
+    refusal_ = "the constructor " + describe_current_exception();
+  }
+  const bool needs_spinning =
+      made_.base && rclcpp::ok() && !made_.base->get_associated_with_executor_atomic();
+  if (made_.base) note_node(made_.base->get_fully_qualified_name());
+  if (needs_spinning) {
+    if (options_.executor == ExecutorKind::MultiThreaded) {
+      executor_ = std::make_shared<rclcpp::executors::MultiThreadedExecutor>();
+    } else {
+      executor_ = std::make_shared<rclcpp::executors::SingleThreadedExecutor>();
+    }
+    executor_->add_node(made_.base);
+  }
+  announce(is_started_);
+  // An exception is not caught, so that its report has the stack from which it was thrown.
+  if (needs_spinning) executor_->spin();
+  announce(is_finished_);
+}
+
+void Host::run_executable(const std::string& path) {
+  Main main = nullptr;
+  try {
+    main = load_executable(path);
+  } catch (const UsageError& error) {
+    refusal_ = error.what();
+  }
+  if (main != nullptr) {
+    std::vector<std::string> words = arguments_.words();
+    words.insert(words.begin(), path);
+    const int code = main(static_cast<int>(words.size()), as_argv(words).data(), environ);
+    if (!is_over_ && (code != 0 || !options_.may_shut_down)) {
+      fail(fmt::format(
+          "the main() of \"{}\" returned {} while the scenario ran{}", path, code,
+          code == 0 ? ". If it is meant to, launch it with .may_shut_down = true." : ""));
+    }
+  }
+  announce(is_started_);
+  announce(is_finished_);
+}
+
+void Host::announce(bool& flag) {
+  const std::lock_guard lock(run_.scheduler());
+  flag = true;
+  run_.scheduler().stir();
+}
+
+void Host::fail(const std::string& text) {
+  const std::lock_guard lock(run_.scheduler());
+  run_.scheduler().fail(text);
+}
+
+void Host::check() {
+  if (const auto problem = find_ignored_parameters(); problem && !is_stopped_)
+    run_.fail(options_.where, *problem);
+}
+
+std::optional<std::string> Host::find_ignored_parameters() const {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || options_.allow_undeclared || !is_started_ || refusal_) return std::nullopt;
+  if (auto unused = arguments_.find_unused_file(nodes_)) return unused;
+  // Every node declares use_sim_time, so this one does not announce its parameters.
+  if (declared_.empty() && !made_.has_parameter) return std::nullopt;
+  for (const std::string& name : arguments_.parameters_for(nodes_)) {
+    if (declared_.contains(name) || (declared_.empty() && made_.has_parameter(name))) continue;
+    return fmt::format(
+        "{} was given the parameter \"{}\", and has not declared it.{} To allow that, launch it "
+        "with .allow_undeclared = true.",
+        owner_.name, name, did_you_mean(name, {declared_.begin(), declared_.end()}));
+  }
+  return std::nullopt;
+}
+
+void Host::join() {
+  if (thread_.joinable()) run_.scheduler().unlocked([this] { thread_.join(); });
+}
+
+void Host::destroy_node() {
+  is_stopped_ = true;
+  const auto owned = Scheduler::act_as(&owner_);
+  run_.scheduler().unlocked([this] {
+    executor_.reset();
+    made_ = {};
+  });
+}
+
+std::string Host::name() const {
+  const std::lock_guard lock(mutex_);
+  return node_of(owner_.name);
+}
+
+std::shared_ptr<void> Host::object() const {
+  if (!made_.object)
+    throw UsageError(is_executable_ ? "a program's nodes are its own"
+                                    : "a node was used after it was stopped");
+  return made_.object;
+}
+
+void Host::stop(const Location& where) {
+  perform("stop", name(), where, [this](Verb& verb) {
+    if (is_executable_)
+      throw UsageError("a program that is hosted cannot be stopped before the others");
+    check();
+    if (verb.run().has_failed()) throw RunEnded{};
+    discard(verb);
+    verb.settle_sim();
+  });
+}
+
+void Host::discard(Verb& verb) {
+  // A cancel that comes before the executor has begun to spin is lost, so it is repeated.
+  const Duration deadline = verb.scheduler().now() + verb.start_timeout(options_.startup_timeout);
+  while (!is_finished_) {
+    if (executor_) executor_->cancel();
+    if (verb.scheduler().now() >= deadline)
+      verb.fail_on_timeout("A callback of the node has not returned.");
+    verb.check(
+        verb.scheduler().wait([this] { return is_finished_; }, verb.scheduler().now() + 10ms));
+  }
+  join();
+  destroy_node();
+}
+
+const char* Host::name_for(const char* wanted) const {
+  const std::lock_guard lock(mutex_);
+  return nodes_.empty() && options_.name ? options_.name->c_str() : wanted;
+}
+
+void Host::note_node(const std::string& name) {
+  {
+    const std::lock_guard lock(mutex_);
+    // The first is the launched node, unless the constructor's result then says otherwise.
+    if (nodes_.empty() || (made_.base && !is_started_)) owner_.name = "node " + name;
+    nodes_.push_back(name);
+  }
+  if (is_executable_ && !is_over_) announce(is_started_);
+}
+
+void Host::note_service(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  services_.insert(name);
+}
+
+void Host::note_parameter(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  declared_.insert(name);
+}
+
+void Host::note_shutdown(bool is_to_blame) {
+  std::memset(view_.instance_id_storage, 0, sizeof view_.instance_id_storage);
+  if (is_to_blame && !options_.may_shut_down) {
+    fail(owner_.name +
+         " called rclcpp::shutdown(), which stops every hosted node. If it is meant to, launch it "
+         "with .may_shut_down = true.");
+  }
+  if (!is_to_blame) is_over_ = true;
+}
+
+}  // namespace rehearse::ros

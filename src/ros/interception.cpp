@@ -1,0 +1,103 @@
+// Nodes often take no NodeOptions, or make hidden nodes, so a launch's arguments must reach them as
+// global ones. All launches share the default context, so the few calls between ROS 2's libraries
+// that read those arguments are intercepted, and answered by the launch of the calling thread.
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+#include <rcl_interfaces/msg/parameter_event.hpp>
+#include <rclcpp/contexts/default_context.hpp>
+
+#include "rehearse/ros/internal/host.hpp"
+
+namespace rehearse::ros {
+namespace {
+
+/// The definition that `ours` hides.
+template <class Function>
+Function* hidden(Function* ours, const char* name) {
+  return reinterpret_cast<decltype(ours)>(dlsym(RTLD_NEXT, name));
+}
+
+const rcl_context_t* default_context() {
+  return rclcpp::contexts::get_global_default_context()->get_rcl_context().get();
+}
+
+}  // namespace
+}  // namespace rehearse::ros
+
+using rehearse::ros::default_context;
+using rehearse::ros::hidden;
+using rehearse::ros::Host;
+
+extern "C" {
+
+/// A node reads its remappings from its context whenever it resolves a name.
+rcl_ret_t rcl_node_init(
+    rcl_node_t* node, const char* name,
+    const char* namespace_,  // NOLINT(readability-identifier-naming): rcl's name.
+    rcl_context_t* context, const rcl_node_options_t* options) {
+  static const auto next = hidden(rcl_node_init, "rcl_node_init");
+  Host* host = Host::current();
+  if (host == nullptr || context != default_context())
+    return next(node, name, namespace_, context, options);
+  const rcl_ret_t result =
+      next(node, host->name_for(name), namespace_, host->view_of_context(), options);
+  if (result == RCL_RET_OK) host->note_node(rcl_node_get_fully_qualified_name(node));
+  return result;
+}
+
+rcl_ret_t rcl_arguments_get_param_overrides(const rcl_arguments_t* arguments,
+                                            rcl_params_t** parameter_overrides) {
+  static const auto next =
+      hidden(rcl_arguments_get_param_overrides, "rcl_arguments_get_param_overrides");
+  const Host* host = Host::current();
+  const bool is_global = host != nullptr && arguments == &default_context()->global_arguments;
+  return next(is_global ? &host->arguments().parsed() : arguments, parameter_overrides);
+}
+
+rcl_ret_t rcl_service_init(rcl_service_t* service, const rcl_node_t* node,
+                           const rosidl_service_type_support_t* type_support,
+                           const char* service_name, const rcl_service_options_t* options) {
+  static const auto next = hidden(rcl_service_init, "rcl_service_init");
+  const rcl_ret_t result = next(service, node, type_support, service_name, options);
+  if (Host* host = Host::current(); host != nullptr && result == RCL_RET_OK)
+    host->note_service(rcl_service_get_service_name(service));
+  return result;
+}
+
+/// Shows which parameters a node declares, even one whose object is out of reach.
+rcl_ret_t rcl_publish(const rcl_publisher_t* publisher, const void* ros_message,
+                      rmw_publisher_allocation_t* allocation) {
+  static const auto next = hidden(rcl_publish, "rcl_publish");
+  const rcl_ret_t result = next(publisher, ros_message, allocation);
+  Host* host = Host::current();
+  if (result == RCL_RET_OK && host != nullptr &&
+      std::string_view(rcl_publisher_get_topic_name(publisher)) == "/parameter_events") {
+    for (const auto& parameter :
+         static_cast<const rcl_interfaces::msg::ParameterEvent*>(ros_message)->new_parameters) {
+      host->note_parameter(parameter.name);
+    }
+  }
+  return result;
+}
+
+}  // extern "C"
+
+/// A scenario has done this already, and fixtures and hosted programs do it out of habit.
+void rclcpp::init(int argc, const char* const* argv, const InitOptions& init_options,
+                  SignalHandlerOptions signal_handler_options) {
+  if (rehearse::Run::current() == nullptr) {
+    return hidden(init, "_ZN6rclcpp4initEiPKPKcRKNS_11InitOptionsENS_20SignalHandlerOptionsE")(
+        argc, argv, init_options, signal_handler_options);
+  }
+  if (!ok()) throw rehearse::UsageError("rclcpp cannot be initialized again inside a scenario");
+  if (Host::current() == nullptr &&
+      std::ranges::count(std::span(argv, argc), std::string_view("--ros-args")) > 0) {
+    throw rehearse::UsageError(
+        "a scenario initializes rclcpp itself. Give ROS arguments to launch.");
+  }
+}

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <rclcpp/executor.hpp>
+
+#include "rehearse/ros/internal/arguments.hpp"
+#include "rehearse/scenario/internal/verb.hpp"
+
+namespace rehearse::ros {
+
+/// One launch. Its thread, and every thread that descends from that, is as a process of its own to
+/// ROS 2: the nodes that they make get the launch's arguments as their global ones.
+class Host : public detail::Hosting {
+ public:
+  Host(Run& run, const LaunchOptions& options);
+
+  /// The launch that the calling thread belongs to, if any.
+  static Host* current();
+
+  // These need the world's lock held.
+
+  RosSession::Started start(Verb& verb, const Guest& guest);
+  [[nodiscard]] bool is_running() const { return !is_stopped_; }
+  /// Fails the run if the node has ignored a parameter.
+  void check();
+  /// Says so if it has, so far.
+  [[nodiscard]] std::optional<std::string> find_ignored_parameters() const;
+  /// Needs the context to be shut down, or the thread to have finished.
+  void join();
+  void destroy_node();
+
+  [[nodiscard]] std::string name() const override;
+  [[nodiscard]] std::shared_ptr<void> object() const override;
+  void stop(const Location& where) override;
+  void discard(Verb& verb) override;
+
+  // For the launch's own threads.
+
+  [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+  /// The default context, with the launch's arguments in place of its own.
+  rcl_context_t* view_of_context() { return &view_; }
+  /// The name for a node that asks for `wanted`.
+  const char* name_for(const char* wanted) const;
+  void note_node(const std::string& name);
+  void note_service(const std::string& name);
+  void note_parameter(const std::string& name);
+  /// The default context has been shut down. `is_to_blame` says that this launch did it.
+  void note_shutdown(bool is_to_blame);
+
+ private:
+  void run_node(const detail::NodeFactory& make);
+  void run_executable(const std::string& path);
+  /// Sets a flag that a verb may be waiting for.
+  void announce(bool& flag);
+  void fail(const std::string& text);
+
+  Run& run_;
+  LaunchOptions options_;
+  Arguments arguments_;
+  Owner owner_{.name = "a node", .record = this};
+  rcl_context_t view_;
+  std::thread thread_;
+  detail::MadeNode made_;
+  std::shared_ptr<rclcpp::Executor> executor_;
+  std::optional<std::string> refusal_;
+  bool is_executable_ = false;
+  bool is_started_ = false;
+  bool is_finished_ = false;
+  bool is_stopped_ = false;
+  /// Once it is set, the run may be gone.
+  std::atomic<bool> is_over_ = false;
+
+  mutable std::recursive_mutex mutex_;
+  /// The nodes that it has made, hidden ones included.
+  std::vector<std::string> nodes_;
+  std::set<std::string> services_;
+  std::set<std::string> declared_;
+};
+
+}  // namespace rehearse::ros

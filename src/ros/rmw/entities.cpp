@@ -1,0 +1,158 @@
+#include "rehearse/ros/rmw/internal/entities.hpp"
+
+#include <cstring>
+
+#include <fmt/format.h>
+#include <rmw/error_handling.h>
+#include <rmw/validate_full_topic_name.h>
+
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/live/rcl/qos.hpp"
+#include "rehearse/ros/rmw/internal/statuses.hpp"
+#include "rehearse/ros/rmw/world.hpp"
+
+namespace rehearse::rmw {
+namespace {
+
+World* current_world = nullptr;
+
+}  // namespace
+
+rmw_ret_t explain_exception() {
+  try {
+    throw;
+  } catch (const Refusal& refusal) {
+    if (!refusal.text.empty()) RMW_SET_ERROR_MSG(refusal.text.c_str());
+    return refusal.code;
+  } catch (...) {
+    RMW_SET_ERROR_MSG(describe_current_exception().c_str());
+    return RMW_RET_ERROR;
+  }
+}
+
+World::World(Bus& world_bus)
+    : bus(world_bus),
+      listener(bus.graph(), bus.scheduler(), bus.scheduler().root_owner(), "the graph", [this] {
+        for (Statuses* each : statuses) each->follow_graph();
+        for (Node* node : nodes) node->graph_guard.trigger();
+      }) {}
+
+World& world() { return *current_world; }
+
+void serve(Bus& bus) {
+  current_world = new World(bus);
+  is_serving = true;
+}
+
+void stop_serving() { is_serving = false; }
+
+std::string report_untaken() {
+  std::vector<std::string> lines;
+  for (const Inbox* inbox : is_serving ? world().inboxes : std::vector<const Inbox*>()) {
+    if (auto line = inbox->describe_backlog()) lines.push_back(std::move(*line));
+  }
+  if (lines.empty()) return "";
+  return fmt::format("Not taken, since no thread is free to spin for it:\n  {}",
+                     fmt::join(lines, "\n  "));
+}
+
+Waitable::~Waitable() {
+  for (const auto& [strand, slot] : waiters_) {
+    *slot = nullptr;
+    strand->wake();
+  }
+}
+
+void Waitable::notify(const std::string* cause) {
+  for (const auto& [strand, slot] : waiters_) strand->wake(cause);
+  ++untold_;
+  if (herald_) herald_->post();
+}
+
+void Waitable::set_callback(rmw_event_callback_t callback, const void* data, size_t waiting) {
+  herald_.reset();
+  if (callback == nullptr) return;
+  herald_ = std::make_unique<Job>(scheduler(), scheduler().root_owner(), "new data",
+                                  [this, callback, data] {
+                                    if (untold_ > 0) callback(data, std::exchange(untold_, 0));
+                                  });
+  if (const size_t count = std::min(std::exchange(untold_, 0), waiting); count > 0)
+    callback(data, count);
+}
+
+void Waitable::remove_waiter(void** slot) {
+  std::erase_if(waiters_, [slot](const auto& waiter) { return waiter.second == slot; });
+}
+
+Inbox::Inbox(const char* noun, const Owner& owner, std::string name, size_t depth)
+    : noun_(noun), owner_(owner), name_(std::move(name)), depth_(depth) {
+  world().inboxes.push_back(this);
+}
+
+Inbox::~Inbox() { std::erase(world().inboxes, this); }
+
+void Inbox::put(const Arrival& arrival) {
+  if (arrivals_.size() == depth_) arrivals_.pop_front();
+  arrivals_.push_back(arrival);
+  // The graph keeps an endpoint, and so its name, for good.
+  notify(arrival.source != nullptr ? &arrival.source->name : nullptr);
+}
+
+std::optional<Arrival> Inbox::take() {
+  if (!is_ready()) return std::nullopt;
+  Strand::current()->note_progress();
+  Arrival arrival = std::move(arrivals_.front());
+  arrivals_.pop_front();
+  return arrival;
+}
+
+bool Inbox::is_ready() {
+  const auto has_expired = [](const Arrival& arrival) {
+    return arrival.source != nullptr &&
+           scheduler().now() - arrival.sent >= arrival.source->qos.lifespan;
+  };
+  while (!arrivals_.empty() && has_expired(arrivals_.front())) arrivals_.pop_front();
+  return !arrivals_.empty();
+}
+
+std::optional<std::string> Inbox::describe_backlog() const {
+  // Every node subscribes to this, even a helper that is never spun.
+  if (arrivals_.empty() || name_ == "/parameter_events") return std::nullopt;
+  const bool is_response = std::string_view(noun_) == "response";
+  if (arrivals_.front().time == scheduler().now() && !is_response) return std::nullopt;
+  return fmt::format("the {} of \"{}\" that reached {} at {}", noun_, name_, owner_.name,
+                     format_instant(arrivals_.front().time));
+}
+
+Node& check_endpoint(const rmw_node_t* node, const void* type, const char* name,
+                     const rmw_qos_profile_t* qos) {
+  Node& owner = behind<Node>(node, "the node");
+  require(type != nullptr, "the type support is null");
+  require(given(name, "the name") != '\0', "the name is empty");
+  if (!given(qos, "the QoS").avoid_ros_namespace_conventions) {
+    int result = RMW_TOPIC_VALID;
+    pass_on(rmw_validate_full_topic_name(name, &result, nullptr));
+    require(result == RMW_TOPIC_VALID, rmw_full_topic_name_validation_result_string(result));
+  }
+  require(qos->history != RMW_QOS_POLICY_HISTORY_UNKNOWN &&
+              qos->reliability != RMW_QOS_POLICY_RELIABILITY_UNKNOWN &&
+              qos->durability != RMW_QOS_POLICY_DURABILITY_UNKNOWN &&
+              qos->liveliness != RMW_QOS_POLICY_LIVELINESS_UNKNOWN,
+          "a QoS policy is unknown");
+  return owner;
+}
+
+rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested) {
+  rmw_qos_profile_t actual = to_rmw(from_rmw(requested));
+  actual.avoid_ros_namespace_conventions = requested.avoid_ros_namespace_conventions;
+  return actual;
+}
+
+rmw_gid_t gid_of(const Endpoint& endpoint) {
+  rmw_gid_t gid{identifier, {'s', 'i', 'm'}};
+  // Where DDS has the entity's id.
+  std::memcpy(&gid.data[12], &endpoint.id, sizeof endpoint.id);
+  return gid;
+}
+
+}  // namespace rehearse::rmw

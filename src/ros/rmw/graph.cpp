@@ -1,0 +1,191 @@
+// Questions about the graph. It has the scenario's own endpoints too, under a node of their own.
+
+#include <algorithm>
+#include <set>
+
+#include <rcutils/strdup.h>
+#include <rmw/get_node_info_and_types.h>
+#include <rmw/get_service_names_and_types.h>
+#include <rmw/get_topic_endpoint_info.h>
+#include <rmw/get_topic_names_and_types.h>
+#include <rmw/sanity_checks.h>
+#include <rmw/validate_full_topic_name.h>
+#include <rmw/validate_namespace.h>
+#include <rmw/validate_node_name.h>
+
+#include "rehearse/live/rcl/qos.hpp"
+#include "rehearse/ros/rmw/internal/entities.hpp"
+
+namespace rehearse::rmw {
+namespace {
+
+/// A name and a namespace.
+using NodeId = std::pair<std::string, std::string>;
+
+NodeId node_with(const Endpoint& endpoint) {
+  const std::string node = node_of(endpoint.owner);
+  if (node.empty()) return {"rehearse", "/"};
+  const size_t slash = node.rfind('/');
+  return {node.substr(slash + 1), node.substr(0, std::max<size_t>(slash, 1))};
+}
+
+struct KnownNode {
+  NodeId id;
+  std::string enclave;
+};
+
+std::vector<KnownNode> known_nodes() {
+  std::vector<KnownNode> nodes;
+  for (const Node* node : world().nodes)
+    nodes.push_back({{node->name, node->ns}, node->handle.context->options.enclave});
+  for (const Endpoint& endpoint : world().bus.graph().endpoints()) {
+    if (!endpoint.is_alive) continue;
+    const NodeId id = node_with(endpoint);
+    if (std::ranges::count(nodes, id, &KnownNode::id) == 0) nodes.push_back({id, "/"});
+  }
+  return nodes;
+}
+
+void fill(rcutils_string_array_t* array, const std::vector<std::string>& texts,
+          const rcutils_allocator_t& allocator) {
+  if (rcutils_string_array_init(array, texts.size(), &allocator) != RCUTILS_RET_OK)
+    throw Refusal{RMW_RET_BAD_ALLOC, ""};
+  for (size_t i = 0; i < texts.size(); ++i)
+    array->data[i] = rcutils_strdup(texts[i].c_str(), allocator);
+}
+
+void list_nodes(const rmw_node_t* node, const std::vector<rcutils_string_array_t*>& arrays) {
+  ours(node, "the node");
+  for (rcutils_string_array_t* array : arrays) {
+    if (rmw_check_zero_rmw_string_array(array) != RMW_RET_OK)
+      throw Refusal{RMW_RET_INVALID_ARGUMENT, ""};
+  }
+  std::array<std::vector<std::string>, 3> columns;
+  for (const KnownNode& known : known_nodes()) {
+    columns[0].push_back(known.id.first);
+    columns[1].push_back(known.id.second);
+    columns[2].push_back(known.enclave);
+  }
+  for (size_t i = 0; i < arrays.size(); ++i)
+    fill(arrays[i], columns.at(i), rcutils_get_default_allocator());
+}
+
+void get_node_names(const rmw_node_t* node, rcutils_string_array_t* names,
+                    rcutils_string_array_t* spaces) {
+  list_nodes(node, {names, spaces});
+}
+
+void get_node_names_with_enclaves(const rmw_node_t* node, rcutils_string_array_t* names,
+                                  rcutils_string_array_t* spaces,
+                                  rcutils_string_array_t* enclaves) {
+  list_nodes(node, {names, spaces, enclaves});
+}
+
+void check_query(const rmw_node_t* node, const rcutils_allocator_t* allocator) {
+  ours(node, "the node");
+  require(rcutils_allocator_is_valid(allocator), "the allocator is invalid");
+}
+
+void list_names(const rmw_node_t* node, rcutils_allocator_t* allocator, const std::set<Role>& roles,
+                const std::optional<NodeId>& of_node, rmw_names_and_types_t* list) {
+  check_query(node, allocator);
+  pass_on(rmw_names_and_types_check_zero(list));
+  if (of_node && std::ranges::count(known_nodes(), *of_node, &KnownNode::id) == 0) {
+    throw Refusal{RMW_RET_NODE_NAME_NON_EXISTENT, "there is no node of that name"};
+  }
+  std::map<std::string, std::set<std::string>> types;
+  for (const Endpoint& endpoint : world().bus.graph().endpoints()) {
+    if (!endpoint.is_alive || !roles.contains(endpoint.role)) continue;
+    if (!of_node || node_with(endpoint) == *of_node) types[endpoint.name].insert(endpoint.type);
+  }
+  if (types.empty()) return;
+  pass_on(rmw_names_and_types_init(list, types.size(), allocator));
+  for (size_t i = 0; const auto& [name, its_types] : types) {
+    list->names.data[i] = rcutils_strdup(name.c_str(), *allocator);
+    fill(&list->types[i++], {its_types.begin(), its_types.end()}, *allocator);
+  }
+}
+
+// There is no DDS, so names are the same mangled or not.
+
+void get_topic_names_and_types(const rmw_node_t* node, rcutils_allocator_t* allocator,
+                               bool /*as_in_dds*/, rmw_names_and_types_t* list) {
+  list_names(node, allocator, {Role::Publisher, Role::Subscription}, {}, list);
+}
+
+void get_service_names_and_types(const rmw_node_t* node, rcutils_allocator_t* allocator,
+                                 rmw_names_and_types_t* list) {
+  list_names(node, allocator, {Role::Server, Role::Client}, {}, list);
+}
+
+template <Role Wanted>
+void list_by_node(const rmw_node_t* node, rcutils_allocator_t* allocator, const char* name,
+                  const char* ns, rmw_names_and_types_t* list) {
+  check_query(node, allocator);
+  int result = 0;
+  pass_on(rmw_validate_node_name(name, &result, nullptr));
+  require(result == RMW_NODE_NAME_VALID, "the node's name is invalid");
+  pass_on(rmw_validate_namespace(ns, &result, nullptr));
+  require(result == RMW_NAMESPACE_VALID, "the node's namespace is invalid");
+  list_names(node, allocator, {Wanted}, NodeId(name, ns), list);
+}
+
+template <Role Wanted>
+void list_topics_by_node(const rmw_node_t* node, rcutils_allocator_t* allocator, const char* name,
+                         const char* ns, bool /*as_in_dds*/, rmw_names_and_types_t* list) {
+  list_by_node<Wanted>(node, allocator, name, ns, list);
+}
+
+template <Role Wanted>
+void count_endpoints(const rmw_node_t* node, const char* name, size_t* count) {
+  ours(node, "the node");
+  int result = 0;
+  pass_on(rmw_validate_full_topic_name(name, &result, nullptr));
+  require(result == RMW_TOPIC_VALID, "the name is invalid");
+  given(count, "the count") = world().bus.graph().find(Wanted, name).size();
+}
+
+template <Role Wanted>
+void describe_endpoints(const rmw_node_t* node, rcutils_allocator_t* allocator, const char* topic,
+                        bool /*as_in_dds*/, rmw_topic_endpoint_info_array_t* infos) {
+  check_query(node, allocator);
+  const std::vector<Endpoint*>& endpoints =
+      world().bus.graph().find(Wanted, &given(topic, "the topic"));
+  if (rmw_topic_endpoint_info_array_check_zero(infos) != RMW_RET_OK)
+    throw Refusal{RMW_RET_INVALID_ARGUMENT, ""};
+  if (endpoints.empty()) return;
+  pass_on(rmw_topic_endpoint_info_array_init_with_size(infos, endpoints.size(), allocator));
+  for (rmw_topic_endpoint_info_t* info = infos->info_array; const Endpoint* endpoint : endpoints) {
+    const NodeId id = node_with(*endpoint);
+    pass_on(rmw_topic_endpoint_info_set_node_name(info, id.first.c_str(), allocator));
+    pass_on(rmw_topic_endpoint_info_set_node_namespace(info, id.second.c_str(), allocator));
+    pass_on(rmw_topic_endpoint_info_set_topic_type(info, endpoint->type.c_str(), allocator));
+    info->endpoint_type =
+        Wanted == Role::Publisher ? RMW_ENDPOINT_PUBLISHER : RMW_ENDPOINT_SUBSCRIPTION;
+    info->qos_profile = to_rmw(endpoint->qos);
+    std::ranges::copy(gid_of(*endpoint).data, (info++)->endpoint_gid);
+  }
+}
+
+}  // namespace
+}  // namespace rehearse::rmw
+
+using rehearse::Role;
+
+REHEARSE_RMW(get_node_names, 3)
+REHEARSE_RMW(get_node_names_with_enclaves, 4)
+REHEARSE_RMW(get_topic_names_and_types, 4)
+REHEARSE_RMW(get_service_names_and_types, 3)
+REHEARSE_RMW_AS(rmw_get_publisher_names_and_types_by_node, 6, list_topics_by_node<Role::Publisher>)
+REHEARSE_RMW_AS(rmw_get_subscriber_names_and_types_by_node, 6,
+                list_topics_by_node<Role::Subscription>)
+REHEARSE_RMW_AS(rmw_get_service_names_and_types_by_node, 5, list_by_node<Role::Server>)
+REHEARSE_RMW_AS(rmw_get_client_names_and_types_by_node, 5, list_by_node<Role::Client>)
+REHEARSE_RMW_AS(rmw_get_publishers_info_by_topic, 5, describe_endpoints<Role::Publisher>)
+REHEARSE_RMW_AS(rmw_get_subscriptions_info_by_topic, 5, describe_endpoints<Role::Subscription>)
+REHEARSE_RMW_AS(rmw_count_publishers, 3, count_endpoints<Role::Publisher>)
+REHEARSE_RMW_AS(rmw_count_subscribers, 3, count_endpoints<Role::Subscription>)
+#ifdef REHEARSE_RMW_JAZZY
+REHEARSE_RMW_AS(rmw_count_services, 3, count_endpoints<Role::Server>)
+REHEARSE_RMW_AS(rmw_count_clients, 3, count_endpoints<Role::Client>)
+#endif

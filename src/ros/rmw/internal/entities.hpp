@@ -1,0 +1,148 @@
+#pragma once
+
+// What the handles of rmw_rehearse point to. Threads run one at a time, so nothing here is locked.
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rehearse/bus/bus.hpp"
+#include "rehearse/kernel/strand.hpp"
+#include "rehearse/ros/rmw/internal/entry.hpp"
+
+namespace rehearse::rmw {
+
+/// Something that `rmw_wait` can wait for.
+class Waitable {
+ public:
+  Waitable() = default;
+  Waitable(const Waitable&) = delete;
+  Waitable& operator=(const Waitable&) = delete;
+  /// Takes itself out of the waits that hold it.
+  virtual ~Waitable();
+
+  [[nodiscard]] virtual bool is_ready() = 0;
+  /// A wait is about to report it as ready.
+  virtual void note_reported() {}
+
+  /// There is one more item to take. `cause` names its stream.
+  void notify(const std::string* cause = nullptr);
+
+  /// `callback` is told of each item, and at once of those of `waiting` items that none was told
+  /// of.
+  void set_callback(rmw_event_callback_t callback, const void* data, size_t waiting);
+
+  /// `slot` is where the strand's wait holds this.
+  void add_waiter(Strand& strand, void** slot) { waiters_.emplace_back(&strand, slot); }
+  void remove_waiter(void** slot);
+
+ private:
+  std::vector<std::pair<Strand*, void**>> waiters_;
+  /// Calls the callback in a task, since it is a user's code and `notify` comes from a transport.
+  std::unique_ptr<Job> herald_;
+  size_t untold_ = 0;
+};
+
+class Guard : public Waitable {
+ public:
+  explicit Guard(rmw_context_t* context)
+      : handle{identifier, static_cast<Waitable*>(this), context} {}
+
+  void trigger() {
+    is_triggered_ = true;
+    notify();
+  }
+  bool is_ready() override { return is_triggered_; }
+  void note_reported() override { is_triggered_ = false; }
+
+  rmw_guard_condition_t handle;
+
+ private:
+  bool is_triggered_ = false;
+};
+
+/// What has arrived for a subscription, a service or a client, as many as its depth.
+class Inbox : public Waitable {
+ public:
+  /// `noun` is "message", "request" or "response".
+  Inbox(const char* noun, const Owner& owner, std::string name, size_t depth);
+  ~Inbox() override;
+
+  void put(const Arrival& arrival);
+  std::optional<Arrival> take();
+  bool is_ready() override;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] size_t size() const { return arrivals_.size(); }
+  /// Says so if the oldest item has been waiting while time passed.
+  [[nodiscard]] std::optional<std::string> describe_backlog() const;
+
+ private:
+  const char* noun_;
+  const Owner& owner_;
+  std::string name_;
+  size_t depth_;
+  std::deque<Arrival> arrivals_;
+};
+
+struct Node {
+  std::string name;
+  std::string ns;
+  const Owner& owner;
+  Guard graph_guard;
+  rmw_node_t handle = {};
+};
+
+class Statuses;
+
+struct World {
+  explicit World(Bus& world_bus);
+
+  Bus& bus;
+  std::vector<Node*> nodes;
+  std::vector<const Inbox*> inboxes;
+  std::vector<Statuses*> statuses;
+  /// The context of each publisher, by its endpoint's id.
+  std::map<uint32_t, const rmw_context_t*> contexts;
+  GraphListener listener;
+};
+
+World& world();
+
+inline Scheduler& scheduler() { return world().bus.scheduler(); }
+
+/// The `T` behind one of our handles.
+template <class T, class Handle>
+T& behind(Handle* handle, const char* what) {
+  void* data = ours(handle, what).data;
+  if constexpr (std::derived_from<T, Waitable>) {
+    return static_cast<T&>(*static_cast<Waitable*>(data));
+  } else {
+    return *static_cast<T*>(data);
+  }
+}
+
+template <class Handle>
+void set_inbox_callback(Handle* handle, rmw_event_callback_t callback, const void* data) {
+  auto& inbox = behind<Inbox>(handle, "the endpoint");
+  inbox.set_callback(callback, data, inbox.size());
+}
+
+/// Checks what every function that makes an endpoint is given, and returns the node.
+Node& check_endpoint(const rmw_node_t* node, const void* type, const char* name,
+                     const rmw_qos_profile_t* qos);
+
+/// `requested`, with what it leaves to the system filled in.
+rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested);
+
+rmw_gid_t gid_of(const Endpoint& endpoint);
+
+/// A time on the scheduler's clock, as rmw stamps it.
+inline rmw_time_point_value_t timestamp_of(Duration time) {
+  return (scheduler().system_now() - scheduler().now() + time).count();
+}
+
+}  // namespace rehearse::rmw

@@ -1,0 +1,171 @@
+#include "rehearse/ros/rmw/internal/statuses.hpp"
+
+#include <algorithm>
+
+#include <rmw/events_statuses/events_statuses.h>
+
+namespace rehearse::rmw {
+namespace {
+
+rmw_qos_policy_kind_t kind_of(const QosConflict& conflict) {
+  if (conflict.policy == "reliability") return RMW_QOS_POLICY_RELIABILITY;
+  if (conflict.policy == "durability") return RMW_QOS_POLICY_DURABILITY;
+  return conflict.policy == "deadline" ? RMW_QOS_POLICY_DEADLINE : RMW_QOS_POLICY_LIVELINESS;
+}
+
+Status& status_behind(const rmw_event_t* event) { return behind<Status>(event, "the event"); }
+
+template <class Info>
+void write_total(const Status& status, void* destination) {
+  auto& info = *static_cast<Info*>(destination);
+  info.total_count = status.counts[0];
+  info.total_count_change = status.counts[0] - status.taken_counts[0];
+  if constexpr (requires { info.last_policy_kind; }) info.last_policy_kind = status.policy;
+}
+
+void take_event(const rmw_event_t* event, void* info, bool* is_taken) {
+  Status& status = status_behind(event);
+  require(info != nullptr, "the event's info is null");
+  given(is_taken, "taken") = true;
+  const auto [first, second] = status.counts;
+  const auto [old_first, old_second] = status.taken_counts;
+  switch (event->event_type) {
+    case RMW_EVENT_LIVELINESS_CHANGED:
+      *static_cast<rmw_liveliness_changed_status_t*>(info) = {first, second, first - old_first,
+                                                              second - old_second};
+      break;
+    case RMW_EVENT_REQUESTED_QOS_INCOMPATIBLE:
+    case RMW_EVENT_OFFERED_QOS_INCOMPATIBLE:
+      write_total<rmw_qos_incompatible_event_status_t>(status, info);
+      break;
+    case RMW_EVENT_REQUESTED_DEADLINE_MISSED:
+      write_total<rmw_requested_deadline_missed_status_t>(status, info);
+      break;
+    case RMW_EVENT_OFFERED_DEADLINE_MISSED:
+      write_total<rmw_offered_deadline_missed_status_t>(status, info);
+      break;
+    case RMW_EVENT_LIVELINESS_LOST: write_total<rmw_liveliness_lost_status_t>(status, info); break;
+#ifdef REHEARSE_RMW_JAZZY
+    case RMW_EVENT_PUBLISHER_INCOMPATIBLE_TYPE:
+    case RMW_EVENT_SUBSCRIPTION_INCOMPATIBLE_TYPE:
+      write_total<rmw_incompatible_type_status_t>(status, info);
+      break;
+    case RMW_EVENT_PUBLICATION_MATCHED:
+    case RMW_EVENT_SUBSCRIPTION_MATCHED:
+      write_total<rmw_matched_status_t>(status, info);
+      static_cast<rmw_matched_status_t*>(info)->current_count = second;
+      static_cast<rmw_matched_status_t*>(info)->current_count_change = second - old_second;
+      break;
+#endif
+    default: write_total<rmw_message_lost_status_t>(status, info);
+  }
+  status.taken_counts = status.counts;
+  status.changes = 0;
+}
+
+void event_set_callback(rmw_event_t* event, rmw_event_callback_t callback, const void* data) {
+  Status& status = status_behind(event);
+  status.set_callback(callback, data, status.changes);
+}
+
+}  // namespace
+
+Statuses::Statuses(Endpoint& endpoint, const Owner& owner) : endpoint_(endpoint) {
+  world().statuses.push_back(this);
+  if (endpoint.qos.deadline < forever) {
+    deadline_ = std::make_unique<Job>(scheduler(), owner, endpoint.name, [this] {
+      count(is_publisher() ? RMW_EVENT_OFFERED_DEADLINE_MISSED
+                           : RMW_EVENT_REQUESTED_DEADLINE_MISSED);
+      deadline_->post_at(scheduler().now() + endpoint_.qos.deadline);
+    });
+  }
+  if (is_publisher() && endpoint.qos.liveliness == Liveliness::ManualByTopic &&
+      endpoint.qos.lease_duration < forever) {
+    lease_ = std::make_unique<Job>(scheduler(), owner, endpoint.name, [this] {
+      endpoint_.is_lively = false;
+      count(RMW_EVENT_LIVELINESS_LOST);
+      world().bus.graph().announce_change();
+    });
+    assert_liveliness();
+  }
+}
+
+Statuses::~Statuses() { std::erase(world().statuses, this); }
+
+void Statuses::open(rmw_event_t* event, rmw_event_type_t type) {
+  // rmw lists a subscription's events first.
+  if (type >= RMW_EVENT_INVALID || is_publisher() != (type >= RMW_EVENT_LIVELINESS_LOST)) {
+    throw Refusal{RMW_RET_UNSUPPORTED, "the endpoint has no events of that type"};
+  }
+  given(event, "the event") = {identifier, static_cast<Waitable*>(&statuses_[type]), type};
+}
+
+// A message that comes exactly at a limit has met it, hence the extra nanosecond.
+
+void Statuses::note_message() {
+  if (deadline_) {
+    deadline_->cancel();
+    deadline_->post_at(scheduler().now() + endpoint_.qos.deadline + Duration(1));
+  }
+  assert_liveliness();
+}
+
+void Statuses::assert_liveliness() {
+  if (!lease_) return;
+  lease_->cancel();
+  lease_->post_at(scheduler().now() + endpoint_.qos.lease_duration + Duration(1));
+  if (!std::exchange(endpoint_.is_lively, true)) world().bus.graph().announce_change();
+}
+
+void Statuses::follow_graph() {
+  std::array<int32_t, 2> lively{};
+  for (const Endpoint* peer : peers()) {
+    const Endpoint& publisher = is_publisher() ? endpoint_ : *peer;
+    const Endpoint& subscription = is_publisher() ? *peer : endpoint_;
+    const bool is_new = met_.insert(peer->id).second;
+    if (connects(publisher, subscription)) {
+      total_matched_ += is_new ? 1 : 0;
+      ++lively[peer->is_lively ? 0 : 1];
+    } else if (is_new && publisher.type == subscription.type) {
+      const auto type = is_publisher() ? RMW_EVENT_OFFERED_QOS_INCOMPATIBLE
+                                       : RMW_EVENT_REQUESTED_QOS_INCOMPATIBLE;
+      statuses_[type].policy = kind_of(*find_conflict(publisher.qos, subscription.qos));
+      count(type);
+#ifdef REHEARSE_RMW_JAZZY
+    } else if (is_new) {
+      count(is_publisher() ? RMW_EVENT_PUBLISHER_INCOMPATIBLE_TYPE
+                           : RMW_EVENT_SUBSCRIPTION_INCOMPATIBLE_TYPE);
+#endif
+    }
+  }
+  if (!is_publisher()) set(RMW_EVENT_LIVELINESS_CHANGED, lively);
+#ifdef REHEARSE_RMW_JAZZY
+  set(is_publisher() ? RMW_EVENT_PUBLICATION_MATCHED : RMW_EVENT_SUBSCRIPTION_MATCHED,
+      {total_matched_, lively[0] + lively[1]});
+#endif
+}
+
+size_t Statuses::count_peers() const {
+  return std::ranges::count_if(peers(), [this](const Endpoint* peer) {
+    return is_publisher() ? connects(endpoint_, *peer) : connects(*peer, endpoint_);
+  });
+}
+
+const std::vector<Endpoint*>& Statuses::peers() const {
+  return world().bus.graph().find(is_publisher() ? Role::Subscription : Role::Publisher,
+                                  endpoint_.name);
+}
+
+void Statuses::set(rmw_event_type_t type, std::array<int32_t, 2> counts) {
+  Status& status = statuses_[type];
+  if (std::exchange(status.counts, counts) == counts) return;
+  ++status.changes;
+  status.notify();
+}
+
+void Statuses::count(rmw_event_type_t type) { set(type, {statuses_[type].counts[0] + 1, 0}); }
+
+}  // namespace rehearse::rmw
+
+REHEARSE_RMW(take_event, 3)
+REHEARSE_RMW(event_set_callback, 3)

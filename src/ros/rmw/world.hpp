@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "rehearse/bus/bus.hpp"
+
+namespace rehearse::rmw {
+
+/// From now on this process's rmw is rmw_rehearse, on `bus`. That must be a sim world's, with its
+/// threads captured, and must never be destroyed.
+void serve(Bus& bus);
+
+/// Goes back to the rmw that ROS 2 would choose.
+void stop_serving();
+
+/// A section of a failure report: what has been waiting for a node to take it. Empty if nothing
+/// has.
+std::string report_untaken();
+
+}  // namespace rehearse::rmw

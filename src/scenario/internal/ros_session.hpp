@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <geometry_msgs/msg/transform_stamped.hpp>
+
+#include "rehearse/scenario/hosted.hpp"
+
+namespace rehearse {
+
+class Run;
+class Verb;
+
+/// What is to be hosted. Exactly one member is set.
+struct Guest {
+  detail::NodeFactory make = {};
+  /// A package, and the class of a component in it.
+  std::optional<std::pair<std::string, std::string>> component = {};
+  /// A package and a program of it, or no package and a path.
+  std::optional<std::pair<std::string, std::string>> executable = {};
+};
+
+/// A run's use of ROS 2. The `ros` layer implements it. Members need the world's lock held.
+class RosSession : public Resource {
+ public:
+  struct Started {
+    detail::Hosting* hosting;
+    /// What the node's constructor threw.
+    std::optional<std::string> refusal;
+    bool has_lifecycle;
+  };
+
+  /// Returns once the node has been made.
+  virtual Started start(Verb& verb, const Guest& guest, const LaunchOptions& options) = 0;
+
+  /// How many launches have not been stopped.
+  [[nodiscard]] virtual size_t running() const = 0;
+
+  /// Fails the run if a node has left a parameter undeclared.
+  virtual void check() = 0;
+
+  /// Stops every node, as an interrupt would.
+  virtual void shut_down() = 0;
+
+  /// Sections for a failure report. It takes no lock.
+  [[nodiscard]] virtual std::vector<std::string> report() const = 0;
+
+  // These need tf2.
+
+  virtual void publish_transform(const geometry_msgs::msg::TransformStamped& transform,
+                                 bool is_static, const PublishOptions& options,
+                                 const Location& where) = 0;
+  virtual geometry_msgs::msg::TransformStamped expect_transform(Verb& verb,
+                                                                const std::string& parent,
+                                                                const std::string& child,
+                                                                const Condition& condition,
+                                                                const WaitOptions& options) = 0;
+};
+
+/// Set before `main` if the program has the `ros` layer. The session is never destroyed, since
+/// threads and static objects may use it until the process ends.
+inline RosSession& (*open_ros_session)(Run& run) = nullptr;
+
+/// Set with it. Ends a session's hold on the process, for the sake of the tests that follow.
+inline void (*abandon_ros_session)() = nullptr;
+
+}  // namespace rehearse

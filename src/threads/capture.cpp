@@ -1,0 +1,98 @@
+#include "rehearse/threads/capture.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/threads/internal/captive.hpp"
+#include "rehearse/threads/internal/libc.hpp"
+
+namespace rehearse {
+namespace threads {
+namespace {
+
+struct Waiter {
+  const void* address;
+  Strand* strand;
+};
+
+/// Never destroyed, since static destructors and leak checkers still lock and wait.
+std::array<std::vector<Waiter>, 61>* waiters = nullptr;
+
+std::vector<Waiter>& waiters_near(const void* address) {
+  return (*waiters)[reinterpret_cast<uintptr_t>(address) % waiters->size()];
+}
+
+std::optional<cpu_set_t> original_cores;
+
+}  // namespace
+
+bool wait_on(Strand& self, const void* address, const Obstacle& obstacle, Duration deadline) {
+  if (deadline <= self.scheduler().now()) {
+    self.note_poll();
+    return false;
+  }
+  waiters_near(address).push_back({address, &self});
+  if (self.block(obstacle, deadline)) return true;
+  std::erase_if(waiters_near(address),
+                [&](const Waiter& waiter) { return waiter.strand == &self; });
+  return false;
+}
+
+int wake(const void* address, int most) {
+  int count = 0;
+  std::erase_if(waiters_near(address), [&](const Waiter& waiter) {
+    if (waiter.address != address || count == most) return false;
+    ++count;
+    waiter.strand->wake();
+    return true;
+  });
+  return count;
+}
+
+void pin_to_core() {
+  if (original_cores) return;
+  sched_getaffinity(0, sizeof(cpu_set_t), &original_cores.emplace());
+  cpu_set_t here;
+  CPU_ZERO(&here);
+  CPU_SET(sched_getcpu(), &here);
+  sched_setaffinity(0, sizeof here, &here);
+  // Under the usual policy a thread that is woken preempts the one that is about to sleep anyway.
+  const sched_param priority{};
+  sched_setscheduler(0, SCHED_BATCH, &priority);
+}
+
+}  // namespace threads
+
+void capture_threads(Scheduler& scheduler) {
+  using namespace threads;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, release_threads);
+  libc();
+  waiters = new std::remove_pointer_t<decltype(waiters)>;
+  is_capturing = true;
+  // This reads the clock from inside libstdc++.
+  if (std::chrono::system_clock::now().time_since_epoch() != scheduler.system_now()) {
+    release_threads();
+    throw UsageError(
+        "threads cannot be captured, since libraries do not use this program's clock_gettime. Link "
+        "rehearse::rehearse into the test's executable, and do not hide its symbols.");
+  }
+}
+
+void release_threads() {
+  using namespace threads;
+  is_capturing = false;
+  if (const auto cores = std::exchange(original_cores, std::nullopt)) {
+    sched_setaffinity(0, sizeof *cores, &*cores);
+    const sched_param priority{};
+    sched_setscheduler(0, SCHED_OTHER, &priority);
+  }
+}
+
+}  // namespace rehearse

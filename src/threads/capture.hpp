@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rehearse/kernel/scheduler.hpp"
+
+namespace rehearse {
+
+/// Brings the calling thread, which must be the driver of a scheduler in virtual time, and every
+/// thread that descends from it under that scheduler: their locks, sleeps, clocks and randomness.
+/// This layer defines those functions of libc, so it must be linked into the executable. Throws
+/// UsageError if that has not taken effect.
+void capture_threads(Scheduler& scheduler);
+
+/// Gives libc back to the calling thread. Threads that are still captured never run again.
+void release_threads();
+
+}  // namespace rehearse

@@ -1,0 +1,50 @@
+#pragma once
+
+// What the definitions of libc's functions share.
+
+#include <ctime>
+#include <optional>
+
+#include "rehearse/kernel/strand.hpp"
+
+namespace rehearse::threads {
+
+inline constinit bool is_capturing = false;
+
+/// The calling thread's strand, if libc must behave virtually for it.
+inline Strand* captive() {
+  Strand* strand = Strand::current();
+  return strand != nullptr && is_capturing ? strand : nullptr;
+}
+
+/// Blocks until `wake` is called for `address`, and returns true, or until `deadline`.
+bool wait_on(Strand& self, const void* address, const Obstacle& obstacle,
+             Duration deadline = forever);
+
+/// Wakes up to `most` of the strands that wait on `address`, oldest first. Returns how many.
+int wake(const void* address, int most = INT32_MAX);
+
+/// Calls `attempt` until it returns something other than EBUSY, and blocks on `address` in between.
+/// Returns that, or ETIMEDOUT.
+template <class Attempt>
+int acquire(Strand& self, const void* address, const Obstacle& obstacle, Duration deadline,
+            const Attempt& attempt) {
+  for (;;) {
+    if (const int result = attempt(); result != EBUSY) return result;
+    if (!wait_on(self, address, obstacle, deadline)) return ETIMEDOUT;
+  }
+}
+
+/// What a clock shows when the scheduler's shows 0. Nothing for a clock of CPU time.
+std::optional<Duration> epoch_of(const Strand& self, clockid_t clock);
+
+/// Saturates at twice `forever`.
+Duration from_timespec(const timespec& time);
+
+/// `time` of `clock`, on the scheduler's clock. A null `time` is `forever`.
+Duration deadline_of(const Strand& self, clockid_t clock, const timespec* time);
+
+/// Keeps the process on one core from now on, where handing over the turn is several times faster.
+void pin_to_core();
+
+}  // namespace rehearse::threads

@@ -1,0 +1,119 @@
+// Mutexes of every kind. The real object keeps the state, and only the waiting is virtual.
+
+#include "rehearse/threads/internal/captive.hpp"
+#include "rehearse/threads/internal/libc.hpp"
+
+namespace rehearse::threads {
+namespace {
+
+int lock_mutex(Strand& self, pthread_mutex_t* mutex, Duration deadline) {
+  return acquire(self, mutex, {.what = "a mutex", .holder = &mutex->__data.__owner}, deadline, [&] {
+    const int result = libc().pthread_mutex_trylock(mutex);
+    const bool is_checked = (mutex->__data.__kind & 3) == PTHREAD_MUTEX_ERRORCHECK;
+    return result == EBUSY && is_checked && mutex->__data.__owner == self.tid() ? EDEADLK : result;
+  });
+}
+
+int lock_shared(Strand& self, pthread_rwlock_t* lock, Duration deadline,
+                int (*attempt)(pthread_rwlock_t*)) {
+  if (lock->__data.__cur_writer == self.tid()) return EDEADLK;
+  return acquire(self, lock, {.what = "a shared mutex", .holder = &lock->__data.__cur_writer},
+                 deadline, [&] { return attempt(lock); });
+}
+
+/// Unlocks with `result`, and lets every waiter compete again.
+int hand_on(const volatile void* lock, int result) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the address is used.
+  if (captive() != nullptr) wake(const_cast<const void*>(lock));
+  return result;
+}
+
+}  // namespace
+}  // namespace rehearse::threads
+
+using namespace rehearse;
+using namespace rehearse::threads;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones.
+extern "C" {
+
+int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
+  Strand* self = captive();
+  if (self == nullptr) return libc().pthread_mutex_lock(mutex);
+  const int result = libc().pthread_mutex_trylock(mutex);
+  return result == EBUSY ? lock_mutex(*self, mutex, forever) : result;
+}
+
+int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
+  const int result = libc().pthread_mutex_trylock(mutex);
+  if (Strand* self = captive(); self != nullptr && result == EBUSY) self->note_poll();
+  return result;
+}
+
+int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* time) noexcept {
+  if (captive() == nullptr) return libc().pthread_mutex_timedlock(mutex, time);
+  return pthread_mutex_clocklock(mutex, CLOCK_REALTIME, time);
+}
+
+int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
+                            const timespec* time) noexcept {
+  Strand* self = captive();
+  if (self == nullptr) return libc().pthread_mutex_clocklock(mutex, clock, time);
+  return lock_mutex(*self, mutex, deadline_of(*self, clock, time));
+}
+
+int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
+  return hand_on(mutex, libc().pthread_mutex_unlock(mutex));
+}
+
+int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {
+  if (captive() == nullptr) return libc().pthread_rwlock_rdlock(lock);
+  return lock_shared(*captive(), lock, forever, pthread_rwlock_tryrdlock);
+}
+
+int pthread_rwlock_timedrdlock(pthread_rwlock_t* lock, const timespec* time) noexcept {
+  if (captive() == nullptr) return libc().pthread_rwlock_timedrdlock(lock, time);
+  return pthread_rwlock_clockrdlock(lock, CLOCK_REALTIME, time);
+}
+
+int pthread_rwlock_clockrdlock(pthread_rwlock_t* lock, clockid_t clock,
+                               const timespec* time) noexcept {
+  Strand* self = captive();
+  if (self == nullptr) return libc().pthread_rwlock_clockrdlock(lock, clock, time);
+  return lock_shared(*self, lock, deadline_of(*self, clock, time), pthread_rwlock_tryrdlock);
+}
+
+int pthread_rwlock_wrlock(pthread_rwlock_t* lock) noexcept {
+  if (captive() == nullptr) return libc().pthread_rwlock_wrlock(lock);
+  return lock_shared(*captive(), lock, forever, pthread_rwlock_trywrlock);
+}
+
+int pthread_rwlock_timedwrlock(pthread_rwlock_t* lock, const timespec* time) noexcept {
+  if (captive() == nullptr) return libc().pthread_rwlock_timedwrlock(lock, time);
+  return pthread_rwlock_clockwrlock(lock, CLOCK_REALTIME, time);
+}
+
+int pthread_rwlock_clockwrlock(pthread_rwlock_t* lock, clockid_t clock,
+                               const timespec* time) noexcept {
+  Strand* self = captive();
+  if (self == nullptr) return libc().pthread_rwlock_clockwrlock(lock, clock, time);
+  return lock_shared(*self, lock, deadline_of(*self, clock, time), pthread_rwlock_trywrlock);
+}
+
+int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
+  return hand_on(lock, libc().pthread_rwlock_unlock(lock));
+}
+
+int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
+  if (captive() == nullptr) return libc().pthread_spin_lock(lock);
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the address is used.
+  return acquire(*captive(), const_cast<const int*>(lock), {.what = "a spin lock"}, forever,
+                 [lock] { return pthread_spin_trylock(lock); });
+}
+
+int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
+  return hand_on(lock, libc().pthread_spin_unlock(lock));
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

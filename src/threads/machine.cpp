@@ -1,0 +1,56 @@
+// What differs from one machine or run to the next: randomness and the number of cores.
+
+#include <dlfcn.h>
+
+#include <random>
+#include <span>
+
+#include "rehearse/threads/internal/captive.hpp"
+#include "rehearse/threads/internal/libc.hpp"
+
+namespace rehearse::threads {
+namespace {
+
+constexpr int virtual_cores = 4;
+
+}  // namespace
+}  // namespace rehearse::threads
+
+using namespace rehearse;
+using namespace rehearse::threads;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones.
+extern "C" {
+
+ssize_t getrandom(void* buffer, size_t size, unsigned flags) {
+  Strand* self = captive();
+  if (self == nullptr) return libc().getrandom(buffer, size, flags);
+  for (uint8_t& byte : std::span(static_cast<uint8_t*>(buffer), size)) {
+    byte = static_cast<uint8_t>(self->scheduler().identifier_bits());
+  }
+  return static_cast<ssize_t>(size);
+}
+
+int getentropy(void* buffer, size_t size) {
+  if (captive() == nullptr) return libc().getentropy(buffer, size);
+  return getrandom(buffer, size, 0) < 0 ? -1 : 0;
+}
+
+int get_nprocs() noexcept { return captive() == nullptr ? libc().get_nprocs() : virtual_cores; }
+
+long sysconf(int name) noexcept {
+  const bool asks_for_cores = name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF;
+  return asks_for_cores && captive() != nullptr ? virtual_cores : libc().sysconf(name);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+// libstdc++ asks the processor for these bits, so there is no call of libc to catch.
+std::random_device::result_type std::random_device::_M_getval() {
+  if (Strand* self = captive())
+    return static_cast<result_type>(self->scheduler().identifier_bits());
+  const auto next = reinterpret_cast<result_type (*)(random_device*)>(
+      dlsym(RTLD_NEXT, "_ZNSt13random_device9_M_getvalEv"));
+  return next(this);
+}

@@ -1,0 +1,133 @@
+#include "rehearse/threads/stack.hpp"
+
+#include <execinfo.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+#include <elfutils/libdwfl.h>
+#include <fmt/core.h>
+
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/strand.hpp"
+
+namespace rehearse {
+namespace {
+
+/// The standard finder would ask a debuginfod server, over the network.
+int find_no_debuginfo(Dwfl_Module* /*module*/, void** /*data*/, const char* /*name*/,
+                      Dwarf_Addr /*base*/, const char* /*file*/, const char* /*link*/,
+                      GElf_Word /*checksum*/, char** /*found*/) {
+  return -1;
+}
+
+constexpr Dwfl_Callbacks callbacks{dwfl_linux_proc_find_elf, find_no_debuginfo, nullptr, nullptr};
+
+/// A function's name without what is inside its brackets, which can run to pages.
+std::string shorten(const std::string& name) {
+  std::string text;
+  int depth = 0;
+  for (const char letter : name.substr(0, name.find(" [clone"))) {
+    if ((letter == '>' || letter == ')') && depth > 0) --depth;
+    if (depth == 0) text += letter;
+    if (letter == '<' || letter == '(') ++depth;
+  }
+  for (const std::string_view anonymous : {"::()::", " ()::"}) {
+    for (size_t at = 0; (at = text.find(anonymous)) != std::string::npos;)
+      text.erase(at + anonymous.size() - 4, 4);
+  }
+  for (const std::string_view noise : {"void ", "()::"}) {
+    if (text.starts_with(noise)) text.erase(0, noise.size());
+  }
+  return text.substr(0, text.find("::operator()"));
+}
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
+}
+
+/// A callback is often inlined into the standard library's wrapper, which then has its only name.
+std::string lambda_inside(const std::string& name) {
+  const size_t end = name.find("::{lambda");
+  if (end == std::string::npos) return "";
+  size_t start = end;
+  for (int depth = 0; start > 0; --start) {
+    const char letter = name[start - 1];
+    if (depth == 0 && (letter == '<' || letter == '(' || letter == ' ')) break;
+    if (letter == '>' || letter == ')') ++depth;
+    if (letter == '<' || letter == '(') --depth;
+  }
+  return shorten(name.substr(start, end - start));
+}
+
+bool is_plumbing(std::string_view name) {
+  return name.empty() || name.find(" std::") != std::string_view::npos ||
+         starts_with_any(name, {"rehearse::", "std::", "testing::", "_", "pthread_", "sem_", "rmw_",
+                                "syscall", "nanosleep", "main", "RUN_ALL_TESTS"}) ||
+         name.find(" rehearse::") != std::string_view::npos ||
+         name.find(" testing::") != std::string_view::npos;
+}
+
+/// Empty for a frame that is not worth a line.
+std::string describe_frame(Dwfl* process, Dwarf_Addr address) {
+  Dwfl_Module* module = dwfl_addrmodule(process, address);
+  if (module == nullptr) return "";
+  const std::string file =
+      std::filesystem::path(
+          dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr))
+          .filename();
+  if (starts_with_any(file, {"libc.so", "libstdc++", "libgcc_s", "libasan"})) return "";
+  const char* symbol = dwfl_module_addrname(module, address);
+  if (symbol == nullptr) return "? in " + file;
+
+  const std::string whole = demangle(symbol);
+  std::string function = shorten(whole);
+  if (is_plumbing(function)) {
+    function = lambda_inside(whole);
+    if (is_plumbing(function)) return "";
+    function = "a lambda in " + function;
+  }
+  int line = 0;
+  Dwfl_Line* record = dwfl_module_getsrc(module, address);
+  const char* source = record != nullptr
+                           ? dwfl_lineinfo(record, nullptr, &line, nullptr, nullptr, nullptr)
+                           : nullptr;
+  if (source == nullptr) return function;
+  return fmt::format("{} at {}:{}", function, std::filesystem::path(source).filename().string(),
+                     line);
+}
+
+}  // namespace
+
+Stack current_stack() {
+  const auto outside = Strand::step_outside();
+  Stack stack(128);
+  stack.resize(backtrace(stack.data(), static_cast<int>(stack.size())));
+  return stack;
+}
+
+std::string describe_stack(const Stack& stack, const std::string& indent) {
+  constexpr size_t most_lines = 12;
+  const auto outside = Strand::step_outside();
+  const std::unique_ptr<Dwfl, void (*)(Dwfl*)> process(dwfl_begin(&callbacks), dwfl_end);
+  dwfl_linux_proc_report(process.get(), getpid());
+  dwfl_report_end(process.get(), nullptr, nullptr);
+
+  std::string text;
+  std::string last;
+  size_t lines = 0;
+  for (void* frame : stack) {
+    // A return address is just past the call, and may be in the next line or function.
+    const std::string line = describe_frame(process.get(), reinterpret_cast<uintptr_t>(frame) - 1);
+    if (line.empty() || line == std::exchange(last, line)) continue;
+    if (++lines > most_lines) return text + "\n" + indent + "...";
+    text.append("\n").append(indent).append(line);
+  }
+  return text;
+}
+
+}  // namespace rehearse

@@ -1,0 +1,39 @@
+# The tests of a build with ROS 2.
+
+add_executable(rclcpp_peer programs/rclcpp_peer.cpp)
+target_link_libraries(rclcpp_peer PRIVATE rclcpp::rclcpp std_msgs::std_msgs__rosidl_typesupport_cpp)
+
+find_package(rclcpp_action QUIET REQUIRED)
+find_package(rclcpp_lifecycle QUIET REQUIRED)
+add_test_folder(hosting rclcpp_action::rclcpp_action rclcpp_lifecycle::rclcpp_lifecycle)
+add_executable(rclcpp_specimens programs/rclcpp_specimens.cpp)
+target_link_libraries(rclcpp_specimens PRIVATE test_support rclcpp_lifecycle::rclcpp_lifecycle)
+target_compile_definitions(hosting_test PRIVATE RCLCPP_PROGRAM="$<TARGET_FILE:rclcpp_peer>"
+  RCLCPP_SPECIMENS_PROGRAM="$<TARGET_FILE:rclcpp_specimens>")
+add_dependencies(hosting_test rclcpp_peer rclcpp_specimens)
+if(REHEARSE_TF2)
+  target_compile_definitions(hosting_test PRIVATE HAS_TF2)
+endif()
+set(suites usage_test cleaner_test hosting_test)
+
+find_package(example_interfaces QUIET)
+find_package(action_tutorials_interfaces QUIET)
+if(example_interfaces_FOUND AND action_tutorials_interfaces_FOUND)
+  add_test_folder(ros_packages ament_index_cpp::ament_index_cpp ${example_interfaces_TARGETS}
+                  ${action_tutorials_interfaces_TARGETS})
+  list(APPEND suites ros_packages_test)
+else()
+  add_test(NAME Packages.NeedTheInterfacesOfRos2Demos COMMAND false)
+  set_tests_properties(Packages.NeedTheInterfacesOfRos2Demos PROPERTIES SKIP_RETURN_CODE 1)
+endif()
+
+foreach(rmw rmw_fastrtps_cpp rmw_cyclonedds_cpp)
+  if(EXISTS "${rclcpp_DIR}/../../../lib/lib${rmw}.so")
+    add_live_tests(${rmw} "${suites}" ENVIRONMENT_MODIFICATION RMW_IMPLEMENTATION=set:${rmw})
+    set(last_installed_rmw ${rmw})
+  else()
+    add_test(NAME ${rmw}:IsNotInstalled COMMAND false)
+    set_tests_properties(${rmw}:IsNotInstalled PROPERTIES SKIP_RETURN_CODE 1)
+  endif()
+endforeach()
+target_compile_definitions(hosting_test PRIVATE LAST_INSTALLED_RMW="${last_installed_rmw}")

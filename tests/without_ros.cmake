@@ -1,0 +1,32 @@
+# The tests of a build without ROS 2.
+
+find_package(CycloneDDS REQUIRED)
+idlc_generate(TARGET cyclone_types FILES programs/cyclone/peer.idl WARNINGS no-implicit-extensibility)
+add_executable(cyclone_peer programs/cyclone/peer.cpp)
+target_link_libraries(cyclone_peer PRIVATE cyclone_types CycloneDDS::ddsc)
+target_include_directories(cyclone_peer SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_library(slow_plugin MODULE programs/slow_plugin.cpp)
+
+find_package(rapidcheck REQUIRED)
+include(test_msgs.cmake)
+rehearse_add_interfaces(example_interfaces ros_demos/interfaces/AddTwoInts.srv)
+rehearse_add_interfaces(action_tutorials_interfaces ros_demos/interfaces/Fibonacci.action)
+
+add_test_folder(internals test_msgs rapidcheck)
+add_test_folder(isolation)
+add_test_folder(live)
+target_compile_definitions(live_test PRIVATE CYCLONE_PROGRAM="$<TARGET_FILE:cyclone_peer>")
+add_dependencies(live_test cyclone_peer)
+add_test_folder(reports)
+add_test_folder(ros_demos example_interfaces action_tutorials_interfaces)
+add_test_folder(threads ${CMAKE_DL_LIBS})
+target_compile_definitions(threads_test PRIVATE SLOW_PLUGIN="$<TARGET_FILE:slow_plugin>")
+add_dependencies(threads_test slow_plugin)
+
+add_live_tests(live "usage_test;cleaner_test")
+
+add_test(NAME Package.BuildsTheExampleAsAnOutsideProject
+  COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DFLAGS=${CMAKE_CXX_FLAGS}"
+          "-DEXAMPLE=${PROJECT_SOURCE_DIR}/examples/cleaner"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake")
