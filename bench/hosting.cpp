@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Runs a task of plain_rclcpp on each vendor, beside `server` if there is one. Returns the best.
-double on_dds(const std::string& task, const std::string& server = "") {
+double best_vendor(const std::string& task, const std::string& server) {
   double best = INFINITY;
   for (const std::string rmw : {"rmw_fastrtps_cpp", "rmw_cyclonedds_cpp"}) {
     if (!std::filesystem::exists(ROS_LIBRARIES "/lib" + rmw + ".so")) continue;
@@ -38,6 +38,13 @@ double on_dds(const std::string& task, const std::string& server = "") {
   return best;
 }
 
+/// In a process of its own, so that this one, which every sim run is forked from, loads no DDS.
+double on_dds(const std::string& task, const std::string& server = "") {
+  return measure({.world = World::Live, .hang_limit = 5min},
+                 [&]() -> Figures { return {{"ns", best_vendor(task, server)}}; })
+      .at("ns");
+}
+
 void race(const std::string& what, const std::string& task, const std::function<double()>& in_sim,
           double target) {
   const std::string dds = what + ", on DDS";
@@ -49,8 +56,8 @@ void race(const std::string& what, const std::string& task, const std::function<
 
 double in_scenario(const std::function<double()>& body) {
   return measure({.world = World::Sim, .zero_time_limit = UINT32_MAX},
-                 [&]() -> Figures { return {{"time", body()}}; })
-      .at("time");
+                 [&]() -> Figures { return {{"ns", body()}}; })
+      .at("ns");
 }
 
 /// The time of a whole test, with its process.
@@ -86,7 +93,7 @@ TEST(Bench, RclcppRoundTrip) {
 }
 
 double tick_in_sim() {
-  constexpr int ticks = 100'000;
+  static constexpr int ticks = 100'000;
   int count = 0;
   Scenario::launch<Player>({}, "pong", "ping", [&] { ++count; });
   Scenario::launch<Clockwork>();

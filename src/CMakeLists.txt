@@ -1,7 +1,9 @@
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 
 rehearse_add_layer(kernel PUBLIC Threads::Threads)
-rehearse_add_layer(threads OBJECT PUBLIC rehearse::kernel PRIVATE rehearse::libdw ${CMAKE_DL_LIBS})
+rehearse_add_layer(threads OBJECT PUBLIC rehearse::kernel PRIVATE ${CMAKE_DL_LIBS})
+find_path(REHEARSE_LIBDW_HEADERS elfutils/libdwfl.h REQUIRED)
+target_include_directories(rehearse_threads SYSTEM PRIVATE "${REHEARSE_LIBDW_HEADERS}")
 rehearse_add_layer(message PUBLIC rehearse::kernel rehearse::rosidl PRIVATE fastcdr)
 rehearse_add_layer(events PUBLIC rehearse::message)
 rehearse_add_layer(bus PUBLIC rehearse::events rehearse::interfaces)
@@ -17,7 +19,7 @@ rehearse_add_layer(scenario PUBLIC rehearse::unit GTest::gmock GTest::gtest
                             PRIVATE rehearse::sim rehearse::live rehearse::threads)
 if(REHEARSE_ROS)
   rehearse_add_layer(ros OBJECT PUBLIC rehearse::scenario rclcpp::rclcpp
-    PRIVATE rehearse::live rehearse::threads ament_index_cpp::ament_index_cpp class_loader::class_loader
+    PRIVATE rehearse::live rehearse::sim rehearse::threads ament_index_cpp::ament_index_cpp class_loader::class_loader
             rclcpp_components::component rmw_dds_common::rmw_dds_common_library ${CMAKE_DL_LIBS}
             rosidl_typesupport_introspection_c::rosidl_typesupport_introspection_c)
   if(REHEARSE_TF2)
@@ -35,6 +37,8 @@ add_library(rehearse_rehearse INTERFACE)
 target_link_libraries(rehearse_rehearse INTERFACE rehearse::scenario)
 if(REHEARSE_ROS)
   target_link_libraries(rehearse_rehearse INTERFACE rehearse::ros)
+  # Otherwise each run's process would look up the same symbols again.
+  target_link_options(rehearse_rehearse INTERFACE LINKER:-z,now)
 endif()
 rehearse_export(rehearse_rehearse rehearse)
 add_library(rehearse_main INTERFACE)

@@ -24,6 +24,23 @@ FileDescriptor::~FileDescriptor() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
+CorePin::CorePin() : policy_(sched_getscheduler(0)) {
+  sched_getaffinity(0, sizeof cores_, &cores_);
+  cpu_set_t here;
+  CPU_ZERO(&here);
+  CPU_SET(sched_getcpu(), &here);
+  sched_setaffinity(0, sizeof here, &here);
+  // Under the usual policy a thread that is woken preempts the one that is about to sleep anyway.
+  const sched_param priority{};
+  if (policy_ == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &priority);
+}
+
+CorePin::~CorePin() {
+  sched_setaffinity(0, sizeof cores_, &cores_);
+  const sched_param priority{};
+  if (policy_ == SCHED_OTHER) sched_setscheduler(0, SCHED_OTHER, &priority);
+}
+
 std::string describe_signal(int signal) {
   const char* name = sigabbrev_np(signal);
   if (name == nullptr) return fmt::format("signal {}", signal);

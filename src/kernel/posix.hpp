@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,6 +28,20 @@ class FileDescriptor {
 
  private:
   int descriptor_;
+};
+
+/// Keeps the calling thread, and the threads and processes that it starts, on the core that it is
+/// on. Where only one of them runs at a time, that makes handing over several times faster.
+class CorePin {
+ public:
+  CorePin();
+  CorePin(const CorePin&) = delete;
+  CorePin& operator=(const CorePin&) = delete;
+  ~CorePin();
+
+ private:
+  cpu_set_t cores_{};
+  int policy_;
 };
 
 /// "SIGSEGV (Segmentation fault)".

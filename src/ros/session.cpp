@@ -7,6 +7,7 @@
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/ros/internal/host.hpp"
 #include "rehearse/ros/internal/transforms.hpp"
+#include "rehearse/ros/internal/warm_up.hpp"
 #include "rehearse/ros/rmw/world.hpp"
 
 namespace rehearse::ros {
@@ -52,8 +53,9 @@ class Session : public RosSession {
     context_->remove_on_shutdown_callback(on_shutdown_);
     for (Host& host : hosts_) host.join();
     // Detached threads that the shutdown has woken may still be using their nodes.
-    if (run_.is_sim() && !hosts_.empty())
-      Strand::current()->sleep_until(run_.scheduler().now() + Duration(1));
+    if (run_.is_sim() && !hosts_.empty()) {
+      Strand::current()->block({.what = "other threads"}, run_.scheduler().now() + Duration(1));
+    }
     for (Host& host : std::views::reverse(hosts_)) host.destroy_node();
   }
 
@@ -91,13 +93,14 @@ class Session : public RosSession {
   bool is_shut_down_ = false;
 };
 
-[[gnu::constructor]] void plug_in() {
-  open_ros_session = [](Run& run) -> RosSession& {
-    static auto& sessions = *new std::deque<Session>;
-    return sessions.emplace_back(run);
-  };
-  abandon_ros_session = rmw::stop_serving;
+RosSession& open_session(Run& run) {
+  static auto& sessions = *new std::deque<Session>;
+  return sessions.emplace_back(run);
 }
+
+constexpr RosPlugin plugin{warm_up, open_session, rmw::stop_serving};
+
+[[gnu::constructor]] void plug_in() { ros_plugin = &plugin; }
 
 }  // namespace
 }  // namespace rehearse::ros

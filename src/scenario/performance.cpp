@@ -118,6 +118,9 @@ Outcome run_isolated(const detail::Definition& definition) {
   Outcome outcome;
   try {
     Settings settings(definition.options());
+    if (ros_plugin != nullptr) ros_plugin->warm_up();
+    std::optional<CorePin> pin;
+    if (settings.world == World::Sim) pin.emplace();
     for (uint64_t left = settings.seeds; left > 0; --left, ++settings.seed) {
       outcome = run_in_child(settings.options, place,
                              [&](BlackBox& box) { perform_for_parent(definition, settings, box); });
@@ -136,6 +139,7 @@ Outcome run_isolated(const detail::Definition& definition) {
 
 void detail::run_as_test(const Definition& definition) {
   if (is_being_debugged()) {
+    if (ros_plugin != nullptr) ros_plugin->warm_up();
     const std::string context =
         Performance::give(definition, Settings(definition.options()), nullptr);
     Run::abandon();

@@ -44,13 +44,13 @@ Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
       timekeeper_(bus_, owner_, settings_.options),
       holder_(scheduler_) {
   if (is_sim()) capture_threads(scheduler_);
-  if (open_ros_session != nullptr) ros_ = &open_ros_session(*this);
+  if (ros_plugin != nullptr) ros_ = &ros_plugin->open(*this);
   current_run = this;
 }
 
 void Run::abandon() {
   release_threads();
-  if (abandon_ros_session != nullptr) abandon_ros_session();
+  if (ros_plugin != nullptr) ros_plugin->abandon();
   current_run = nullptr;
 }
 

@@ -1,12 +1,8 @@
 #include "rehearse/threads/capture.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <optional>
-#include <thread>
 #include <vector>
 
 #include "rehearse/kernel/error.hpp"
@@ -28,8 +24,6 @@ std::array<std::vector<Waiter>, 61>* waiters = nullptr;
 std::vector<Waiter>& waiters_near(const void* address) {
   return (*waiters)[reinterpret_cast<uintptr_t>(address) % waiters->size()];
 }
-
-std::optional<cpu_set_t> original_cores;
 
 }  // namespace
 
@@ -56,26 +50,15 @@ int wake(const void* address, int most) {
   return count;
 }
 
-void pin_to_core() {
-  if (original_cores) return;
-  sched_getaffinity(0, sizeof(cpu_set_t), &original_cores.emplace());
-  cpu_set_t here;
-  CPU_ZERO(&here);
-  CPU_SET(sched_getcpu(), &here);
-  sched_setaffinity(0, sizeof here, &here);
-  // Under the usual policy a thread that is woken preempts the one that is about to sleep anyway.
-  const sched_param priority{};
-  sched_setscheduler(0, SCHED_BATCH, &priority);
-}
-
 }  // namespace threads
 
 void capture_threads(Scheduler& scheduler) {
   using namespace threads;
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, release_threads);
   libc();
-  waiters = new std::remove_pointer_t<decltype(waiters)>;
+  delete std::exchange(waiters, new std::remove_pointer_t<decltype(waiters)>);
   is_capturing = true;
+  started_threads = 0;
   // This reads the clock from inside libstdc++.
   if (std::chrono::system_clock::now().time_since_epoch() != scheduler.system_now()) {
     release_threads();
@@ -85,14 +68,6 @@ void capture_threads(Scheduler& scheduler) {
   }
 }
 
-void release_threads() {
-  using namespace threads;
-  is_capturing = false;
-  if (const auto cores = std::exchange(original_cores, std::nullopt)) {
-    sched_setaffinity(0, sizeof *cores, &*cores);
-    const sched_param priority{};
-    sched_setscheduler(0, SCHED_OTHER, &priority);
-  }
-}
+void release_threads() { threads::is_capturing = false; }
 
 }  // namespace rehearse

@@ -78,8 +78,6 @@ void reap_detached() {
 
 int start_captured(Scheduler& scheduler, pthread_t* id, const pthread_attr_t* given,
                    Routine routine, void* argument) {
-  static int count = 0;
-  pin_to_core();
   reap_detached();
   exit_key();
   // Only one thread runs, so its own stack's size is all that matters of the attributes.
@@ -96,7 +94,7 @@ int start_captured(Scheduler& scheduler, pthread_t* id, const pthread_attr_t* gi
       scheduler.add_strand(StrandKind::Thread,
                            Scheduler::current_owner() != nullptr ? *Scheduler::current_owner()
                                                                  : scheduler.root_owner(),
-                           "thread " + std::to_string(++count)),
+                           "thread " + std::to_string(++started_threads)),
       routine, argument, state == PTHREAD_CREATE_DETACHED});
   int error = 0;
   {

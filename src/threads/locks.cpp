@@ -6,8 +6,20 @@
 namespace rehearse::threads {
 namespace {
 
+/// How many threads are trying for a lock. Nearly always none is, and unlocking need not look.
+int contenders = 0;
+
+template <class Attempt>
+int contend(Strand& self, const void* lock, const Obstacle& obstacle, Duration deadline,
+            const Attempt& attempt) {
+  ++contenders;
+  const int result = acquire(self, lock, obstacle, deadline, attempt);
+  --contenders;
+  return result;
+}
+
 int lock_mutex(Strand& self, pthread_mutex_t* mutex, Duration deadline) {
-  return acquire(self, mutex, {.what = "a mutex", .holder = &mutex->__data.__owner}, deadline, [&] {
+  return contend(self, mutex, {.what = "a mutex", .holder = &mutex->__data.__owner}, deadline, [&] {
     const int result = libc().pthread_mutex_trylock(mutex);
     const bool is_checked = (mutex->__data.__kind & 3) == PTHREAD_MUTEX_ERRORCHECK;
     return result == EBUSY && is_checked && mutex->__data.__owner == self.tid() ? EDEADLK : result;
@@ -17,14 +29,14 @@ int lock_mutex(Strand& self, pthread_mutex_t* mutex, Duration deadline) {
 int lock_shared(Strand& self, pthread_rwlock_t* lock, Duration deadline,
                 int (*attempt)(pthread_rwlock_t*)) {
   if (lock->__data.__cur_writer == self.tid()) return EDEADLK;
-  return acquire(self, lock, {.what = "a shared mutex", .holder = &lock->__data.__cur_writer},
+  return contend(self, lock, {.what = "a shared mutex", .holder = &lock->__data.__cur_writer},
                  deadline, [&] { return attempt(lock); });
 }
 
 /// Unlocks with `result`, and lets every waiter compete again.
 int hand_on(const volatile void* lock, int result) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the address is used.
-  if (captive() != nullptr) wake(const_cast<const void*>(lock));
+  if (captive() != nullptr && contenders > 0) wake(const_cast<const void*>(lock));
   return result;
 }
 
@@ -40,8 +52,15 @@ extern "C" {
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_mutex_lock(mutex);
-  const int result = libc().pthread_mutex_trylock(mutex);
-  return result == EBUSY ? lock_mutex(*self, mutex, forever) : result;
+  // An executor takes dozens of these for each callback, and with one thread running at a time they
+  // need no atomic instruction. These are the fields that glibc would set.
+  if (auto& state = mutex->__data; state.__kind == PTHREAD_MUTEX_NORMAL && state.__lock == 0) {
+    state.__lock = 1;
+    state.__owner = self->tid();
+    ++state.__nusers;
+    return 0;
+  }
+  return lock_mutex(*self, mutex, forever);
 }
 
 int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
@@ -63,7 +82,13 @@ int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
 }
 
 int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
-  return hand_on(mutex, libc().pthread_mutex_unlock(mutex));
+  auto& state = mutex->__data;
+  if (captive() == nullptr || state.__kind != PTHREAD_MUTEX_NORMAL || state.__lock != 1) {
+    return hand_on(mutex, libc().pthread_mutex_unlock(mutex));
+  }
+  state.__lock = state.__owner = 0;
+  --state.__nusers;
+  return hand_on(mutex, 0);
 }
 
 int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {
@@ -107,7 +132,7 @@ int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
 int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
   if (captive() == nullptr) return libc().pthread_spin_lock(lock);
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the address is used.
-  return acquire(*captive(), const_cast<const int*>(lock), {.what = "a spin lock"}, forever,
+  return contend(*captive(), const_cast<const int*>(lock), {.what = "a spin lock"}, forever,
                  [lock] { return pthread_spin_trylock(lock); });
 }
 

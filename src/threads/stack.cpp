@@ -1,5 +1,6 @@
 #include "rehearse/threads/stack.hpp"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <unistd.h>
 
@@ -25,7 +26,14 @@ int find_no_debuginfo(Dwfl_Module* /*module*/, void** /*data*/, const char* /*na
   return -1;
 }
 
-constexpr Dwfl_Callbacks callbacks{dwfl_linux_proc_find_elf, find_no_debuginfo, nullptr, nullptr};
+/// libdw and the four libraries behind it would slow down the fork of every run, and only a run
+/// that fails needs them.
+void* libdw() {
+  static void* const library = dlopen("libdw.so.1", RTLD_LAZY);
+  return library;
+}
+
+#define REHEARSE_DW(function) reinterpret_cast<decltype(&(function))>(dlsym(libdw(), #function))
 
 /// A function's name without what is inside its brackets, which can run to pages.
 std::string shorten(const std::string& name) {
@@ -74,14 +82,14 @@ bool is_plumbing(std::string_view name) {
 
 /// Empty for a frame that is not worth a line.
 std::string describe_frame(Dwfl* process, Dwarf_Addr address) {
-  Dwfl_Module* module = dwfl_addrmodule(process, address);
+  Dwfl_Module* module = REHEARSE_DW(dwfl_addrmodule)(process, address);
   if (module == nullptr) return "";
   const std::string file =
-      std::filesystem::path(
-          dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr))
+      std::filesystem::path(REHEARSE_DW(dwfl_module_info)(module, nullptr, nullptr, nullptr,
+                                                          nullptr, nullptr, nullptr, nullptr))
           .filename();
   if (starts_with_any(file, {"libc.so", "libstdc++", "libgcc_s", "libasan"})) return "";
-  const char* symbol = dwfl_module_addrname(module, address);
+  const char* symbol = REHEARSE_DW(dwfl_module_addrname)(module, address);
   if (symbol == nullptr) return "? in " + file;
 
   const std::string whole = demangle(symbol);
@@ -92,10 +100,10 @@ std::string describe_frame(Dwfl* process, Dwarf_Addr address) {
     function = "a lambda in " + function;
   }
   int line = 0;
-  Dwfl_Line* record = dwfl_module_getsrc(module, address);
-  const char* source = record != nullptr
-                           ? dwfl_lineinfo(record, nullptr, &line, nullptr, nullptr, nullptr)
-                           : nullptr;
+  Dwfl_Line* record = REHEARSE_DW(dwfl_module_getsrc)(module, address);
+  const char* source = record != nullptr ? REHEARSE_DW(dwfl_lineinfo)(record, nullptr, &line,
+                                                                      nullptr, nullptr, nullptr)
+                                         : nullptr;
   if (source == nullptr) return function;
   return fmt::format("{} at {}:{}", function, std::filesystem::path(source).filename().string(),
                      line);
@@ -113,9 +121,13 @@ Stack current_stack() {
 std::string describe_stack(const Stack& stack, const std::string& indent) {
   constexpr size_t most_lines = 12;
   const auto outside = Strand::step_outside();
-  const std::unique_ptr<Dwfl, void (*)(Dwfl*)> process(dwfl_begin(&callbacks), dwfl_end);
-  dwfl_linux_proc_report(process.get(), getpid());
-  dwfl_report_end(process.get(), nullptr, nullptr);
+  if (libdw() == nullptr) return "\n" + indent + "(install libdw to see stacks)";
+  const Dwfl_Callbacks callbacks{REHEARSE_DW(dwfl_linux_proc_find_elf), find_no_debuginfo, nullptr,
+                                 nullptr};
+  const std::unique_ptr<Dwfl, void (*)(Dwfl*)> process(REHEARSE_DW(dwfl_begin)(&callbacks),
+                                                       REHEARSE_DW(dwfl_end));
+  REHEARSE_DW(dwfl_linux_proc_report)(process.get(), getpid());
+  REHEARSE_DW(dwfl_report_end)(process.get(), nullptr, nullptr);
 
   std::string text;
   std::string last;

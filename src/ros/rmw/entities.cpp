@@ -46,6 +46,11 @@ void serve(Bus& bus) {
 
 void stop_serving() { is_serving = false; }
 
+void close() {
+  stop_serving();
+  delete std::exchange(current_world, nullptr);
+}
+
 std::string report_untaken() {
   std::vector<std::string> lines;
   for (const Inbox* inbox : is_serving ? world().inboxes : std::vector<const Inbox*>()) {
@@ -56,15 +61,26 @@ std::string report_untaken() {
                      fmt::join(lines, "\n  "));
 }
 
-Waitable::~Waitable() {
-  for (const auto& [strand, slot] : waiters_) {
-    *slot = nullptr;
-    strand->wake();
+template <class Visit>
+void Waitable::for_each_blocked(const Visit& visit) {
+  for (const Place& place : other_places_) {
+    if (place.is_blocked()) visit(place);
   }
+  if (place_.is_blocked()) visit(place_);
+}
+
+Waitable::~Waitable() {
+  for_each_blocked([](const Place& place) { place.wait->entries[place.index].first = nullptr; });
+}
+
+void Waitable::keep_place() {
+  std::erase_if(other_places_, [](const Place& place) { return !place.is_blocked(); });
+  other_places_.push_back(place_);
 }
 
 void Waitable::notify(const std::string* cause) {
-  for (const auto& [strand, slot] : waiters_) strand->wake(cause);
+  may_be_ready_ = true;
+  for_each_blocked([cause](const Place& place) { place.wait->strand->wake(cause); });
   ++untold_;
   if (herald_) herald_->post();
 }
@@ -78,10 +94,6 @@ void Waitable::set_callback(rmw_event_callback_t callback, const void* data, siz
                                   });
   if (const size_t count = std::min(std::exchange(untold_, 0), waiting); count > 0)
     callback(data, count);
-}
-
-void Waitable::remove_waiter(void** slot) {
-  std::erase_if(waiters_, [slot](const auto& waiter) { return waiter.second == slot; });
 }
 
 Inbox::Inbox(const char* noun, const Owner& owner, std::string name, size_t depth)
@@ -106,7 +118,7 @@ std::optional<Arrival> Inbox::take() {
   return arrival;
 }
 
-bool Inbox::is_ready() {
+bool Inbox::check_ready() {
   const auto has_expired = [](const Arrival& arrival) {
     return arrival.source != nullptr &&
            scheduler().now() - arrival.sent >= arrival.source->qos.lifespan;

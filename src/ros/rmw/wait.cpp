@@ -23,87 +23,89 @@ void trigger_guard_condition(const rmw_guard_condition_t* handle) {
   behind<Guard>(handle, "the guard condition").trigger();
 }
 
-struct WaitSet {
-  /// Where the caller's arrays hold each entity, and the entity. A destroyed one is null.
-  std::vector<std::pair<void**, void*>> entries;
+struct WaitSet : Wait {
   rmw_wait_set_t handle{identifier, nullptr, this};
+  bool has_ready = false;
 
-  static Waitable* entity(const std::pair<void**, void*>& entry) {
-    return static_cast<Waitable*>(entry.second);
+  void add(void* data, void** slot) {
+    auto* entity = static_cast<Waitable*>(data);
+    if (entity == nullptr) return;
+    entity->join(*this, entries.size());
+    entries.emplace_back(entity, slot);
+    has_ready = has_ready || entity->is_ready();
   }
 
-  void add(void** slots, size_t count) {
-    for (void*& slot : std::span(slots, count)) entries.emplace_back(&slot, slot);
+  void add_all(void** slots, size_t count) {
+    for (void*& slot : std::span(slots, count)) add(slot, &slot);
   }
 
-  bool is_any_ready() {
-    return std::ranges::any_of(entries, [](const auto& entry) {
-      return entity(entry) != nullptr && entity(entry)->is_ready();
-    });
-  }
-
-  void block(Strand& self, Duration deadline) {
-    for (auto& entry : entries) {
-      if (entity(entry) != nullptr) entity(entry)->add_waiter(self, &entry.second);
-    }
-    while (self.block({.what = "work for an executor", .is_idle = true}, deadline) &&
-           !is_any_ready())
-      continue;
-    for (auto& entry : entries) {
-      if (entity(entry) != nullptr) entity(entry)->remove_waiter(&entry.second);
-    }
-  }
-
-  /// Clears the slots of those that are not ready. Returns whether any is.
-  bool report() {
-    bool has_any = false;
+  /// Clears the slots of those that are not ready. Returns false, and does nothing, if none is and
+  /// it is not `is_final`.
+  bool report(bool is_final) {
+    const auto is_ready = [](const auto& entry) {
+      return entry.first != nullptr && entry.first->is_ready();
+    };
+    const bool has_any = std::ranges::any_of(entries, is_ready);
+    if (!has_any && !is_final) return false;
     for (const auto& entry : entries) {
-      if (entity(entry) != nullptr && entity(entry)->is_ready()) {
-        entity(entry)->note_reported();
-        has_any = true;
+      if (is_ready(entry)) {
+        entry.first->note_reported();
       } else {
-        *entry.first = nullptr;
+        *entry.second = nullptr;
       }
     }
     return has_any;
   }
 };
 
+std::vector<WaitSet*>& spare_wait_sets() {
+  static auto& spare = *new std::vector<WaitSet*>;
+  return spare;
+}
+
 rmw_wait_set_t* create_wait_set(rmw_context_t* context, size_t /*most_conditions*/) {
   ours(context, "the context");
-  return &(new WaitSet)->handle;
+  if (spare_wait_sets().empty()) return &(new WaitSet)->handle;
+  WaitSet* set = spare_wait_sets().back();
+  spare_wait_sets().pop_back();
+  return &set->handle;
 }
 
 void destroy_wait_set(rmw_wait_set_t* handle) {
   if (handle == nullptr) throw Refusal{RMW_RET_ERROR, "the wait set is null"};
-  delete &behind<WaitSet>(handle, "the wait set");
+  spare_wait_sets().push_back(&behind<WaitSet>(handle, "the wait set"));
 }
 
 rmw_ret_t wait(rmw_subscriptions_t* subscriptions, rmw_guard_conditions_t* guards,
                rmw_services_t* services, rmw_clients_t* clients, rmw_events_t* events,
                rmw_wait_set_t* handle, const rmw_time_t* timeout) {
   auto& set = behind<WaitSet>(handle, "the wait set");
+  ++set.call;
   set.entries.clear();
+  set.has_ready = false;
   if (subscriptions != nullptr)
-    set.add(subscriptions->subscribers, subscriptions->subscriber_count);
-  if (guards != nullptr) set.add(guards->guard_conditions, guards->guard_condition_count);
-  if (services != nullptr) set.add(services->services, services->service_count);
-  if (clients != nullptr) set.add(clients->clients, clients->client_count);
+    set.add_all(subscriptions->subscribers, subscriptions->subscriber_count);
+  if (guards != nullptr) set.add_all(guards->guard_conditions, guards->guard_condition_count);
+  if (services != nullptr) set.add_all(services->services, services->service_count);
+  if (clients != nullptr) set.add_all(clients->clients, clients->client_count);
   if (events != nullptr) {
     for (void*& slot : std::span(events->events, events->event_count)) {
-      set.entries.emplace_back(&slot,
-                               slot != nullptr ? static_cast<rmw_event_t*>(slot)->data : nullptr);
+      if (slot != nullptr) set.add(static_cast<rmw_event_t*>(slot)->data, &slot);
     }
   }
 
   Strand& self = *Strand::current();
   const Duration patience = timeout != nullptr ? from_rmw(*timeout) : forever;
+  const Override blocked(set.strand, &self);
   if (patience == Duration{}) {
     self.note_poll();
-  } else if (!set.is_any_ready()) {
-    set.block(self, scheduler().now() + patience);
+  } else if (!set.has_ready) {
+    const Duration deadline = scheduler().now() + patience;
+    while (self.block({.what = "work for an executor", .is_idle = true}, deadline)) {
+      if (set.report(false)) return RMW_RET_OK;
+    }
   }
-  return set.report() ? RMW_RET_OK : RMW_RET_TIMEOUT;
+  return set.report(true) ? RMW_RET_OK : RMW_RET_TIMEOUT;
 }
 
 }  // namespace

@@ -7,11 +7,14 @@
 namespace rehearse::rmw {
 
 /// From now on this process's rmw is rmw_rehearse, on `bus`. That must be a sim world's, with its
-/// threads captured, and must never be destroyed.
+/// threads captured, and must last until `close`.
 void serve(Bus& bus);
 
 /// Goes back to the rmw that ROS 2 would choose.
 void stop_serving();
+
+/// The same, and lets go of the bus. No node may be left.
+void close();
 
 /// A section of a failure report: what has been waiting for a node to take it. Empty if nothing
 /// has.

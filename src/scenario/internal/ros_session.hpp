@@ -60,11 +60,18 @@ class RosSession : public Resource {
                                                                 const WaitOptions& options) = 0;
 };
 
-/// Set before `main` if the program has the `ros` layer. The session is never destroyed, since
-/// threads and static objects may use it until the process ends.
-inline RosSession& (*open_ros_session)(Run& run) = nullptr;
+/// The `ros` layer's way in.
+struct RosPlugin {
+  /// Does, once for the process, the work that every run would otherwise repeat after its fork.
+  /// That changes what a run allocates, and so its schedule, so every way of running calls it.
+  void (*warm_up)();
+  /// The session is never destroyed, since threads and static objects may use it to the end.
+  RosSession& (*open)(Run& run);
+  /// Ends a session's hold on the process, for the sake of the tests that follow.
+  void (*abandon)();
+};
 
-/// Set with it. Ends a session's hold on the process, for the sake of the tests that follow.
-inline void (*abandon_ros_session)() = nullptr;
+/// Set before `main` if the program has that layer.
+inline constinit const RosPlugin* ros_plugin = nullptr;
 
 }  // namespace rehearse

@@ -10,6 +10,7 @@
 namespace rehearse::threads {
 
 inline constinit bool is_capturing = false;
+inline constinit int started_threads = 0;
 
 /// The calling thread's strand, if libc must behave virtually for it.
 inline Strand* captive() {
@@ -43,8 +44,5 @@ Duration from_timespec(const timespec& time);
 
 /// `time` of `clock`, on the scheduler's clock. A null `time` is `forever`.
 Duration deadline_of(const Strand& self, clockid_t clock, const timespec* time);
-
-/// Keeps the process on one core from now on, where handing over the turn is several times faster.
-void pin_to_core();
 
 }  // namespace rehearse::threads

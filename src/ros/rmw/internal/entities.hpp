@@ -15,6 +15,16 @@
 
 namespace rehearse::rmw {
 
+/// One thread's `rmw_wait`. It is never freed, so what it has waited for may point to it.
+struct Wait {
+  /// Null unless it is blocked.
+  Strand* strand = nullptr;
+  /// Counts the calls, so that a place in an earlier one is known to be stale.
+  uint64_t call = 0;
+  /// What it waits for, and where the caller's arrays hold each. One that was destroyed is null.
+  std::vector<std::pair<class Waitable*, void**>> entries;
+};
+
 /// Something that `rmw_wait` can wait for.
 class Waitable {
  public:
@@ -24,7 +34,8 @@ class Waitable {
   /// Takes itself out of the waits that hold it.
   virtual ~Waitable();
 
-  [[nodiscard]] virtual bool is_ready() = 0;
+  /// An executor asks this of everything that it has, twice for each callback.
+  [[nodiscard]] bool is_ready() { return may_be_ready_ && (may_be_ready_ = check_ready()); }
   /// A wait is about to report it as ready.
   virtual void note_reported() {}
 
@@ -35,12 +46,33 @@ class Waitable {
   /// of.
   void set_callback(rmw_event_callback_t callback, const void* data, size_t waiting);
 
-  /// `slot` is where the strand's wait holds this.
-  void add_waiter(Strand& strand, void** slot) { waiters_.emplace_back(&strand, slot); }
-  void remove_waiter(void** slot);
+  /// Notes that it is entry `index` of the current call of `wait`.
+  void join(Wait& wait, size_t index) {
+    if (place_.is_blocked()) keep_place();
+    place_ = {&wait, wait.call, index};
+  }
 
  private:
-  std::vector<std::pair<Strand*, void**>> waiters_;
+  struct Place {
+    Wait* wait = nullptr;
+    uint64_t call = 0;
+    size_t index = 0;
+
+    [[nodiscard]] bool is_blocked() const {
+      return wait != nullptr && wait->strand != nullptr && wait->call == call;
+    }
+  };
+
+  /// Whether there is something to take. Once false, it stays so until `notify`.
+  virtual bool check_ready() = 0;
+  void keep_place();
+  template <class Visit>
+  void for_each_blocked(const Visit& visit);
+
+  bool may_be_ready_ = false;
+  Place place_;
+  /// It is rare for several threads to wait for one thing.
+  std::vector<Place> other_places_;
   /// Calls the callback in a task, since it is a user's code and `notify` comes from a transport.
   std::unique_ptr<Job> herald_;
   size_t untold_ = 0;
@@ -55,12 +87,13 @@ class Guard : public Waitable {
     is_triggered_ = true;
     notify();
   }
-  bool is_ready() override { return is_triggered_; }
   void note_reported() override { is_triggered_ = false; }
 
   rmw_guard_condition_t handle;
 
  private:
+  bool check_ready() override { return is_triggered_; }
+
   bool is_triggered_ = false;
 };
 
@@ -73,7 +106,6 @@ class Inbox : public Waitable {
 
   void put(const Arrival& arrival);
   std::optional<Arrival> take();
-  bool is_ready() override;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] size_t size() const { return arrivals_.size(); }
@@ -81,6 +113,8 @@ class Inbox : public Waitable {
   [[nodiscard]] std::optional<std::string> describe_backlog() const;
 
  private:
+  bool check_ready() override;
+
   const char* noun_;
   const Owner& owner_;
   std::string name_;

@@ -13,7 +13,7 @@ namespace rehearse::rmw {
 
 /// One kind of QoS event of one endpoint.
 struct Status : Waitable {
-  bool is_ready() override { return changes > 0; }
+  bool check_ready() override { return changes > 0; }
 
   /// How often it has changed since it was last taken.
   size_t changes = 0;
