@@ -164,6 +164,10 @@ PrivateDomain::~PrivateDomain() {
 }
 
 std::string PrivateDomain::localhost_only_for(const std::string& rmw) {
+  // From Jazzy on the variable only draws warnings, and ROS_AUTOMATIC_DISCOVERY_RANGE does its job.
+#if defined(REHEARSE_ROS) && __has_include(<rmw/discovery_options.h>)
+  if (rmw.starts_with("rmw_")) return "";
+#endif
   // CYCLONEDDS_URI already selects loopback, and Cyclone refuses to select an interface twice.
   return rmw == "rmw_cyclonedds_cpp" ? "0" : "1";
 }

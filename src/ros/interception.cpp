@@ -101,3 +101,11 @@ void rclcpp::init(int argc, const char* const* argv, const InitOptions& init_opt
         "a scenario initializes rclcpp itself. Give ROS arguments to launch.");
   }
 }
+
+/// Where rclcpp is linked to bind its own calls, as on Ubuntu, its version would not come to the
+/// above.
+std::vector<std::string> rclcpp::init_and_remove_ros_arguments(int argc, const char* const* argv,
+                                                               const InitOptions& init_options) {
+  init(argc, argv, init_options);
+  return remove_ros_arguments(argc, argv);
+}

@@ -19,7 +19,11 @@ using action_tutorials_interfaces::action::Fibonacci;
 using example_interfaces::srv::AddTwoInts;
 using geometry_msgs::msg::Twist;
 
-Hosted<> demo(const std::string& name, const LaunchOptions& options = {}) {
+/// Early Jazzy leaves these components out of the index, so there `program` is run, as it spells it.
+Hosted<> demo(const std::string& name, const std::string& program,
+              const LaunchOptions& options = {}) {
+  if (!ament_index_cpp::has_resource("rclcpp_components", "demo_nodes_cpp"))
+    return Scenario::launch_executable("demo_nodes_cpp", program, options);
   return Scenario::launch_component("demo_nodes_cpp", "demo_nodes_cpp::" + name, options);
 }
 
@@ -33,8 +37,8 @@ void expect_time_in_sim(Duration time) {
 SCENARIO(Demos, TheListenerHearsTheTalker) {
   NEEDS("demo_nodes_cpp");
   watch<String>("/chatter");
-  demo("Listener");
-  demo("Talker");
+  demo("Listener", "listener");
+  demo("Talker", "talker");
   expect_sequence("/chatter", {data("Hello World: 1"), data("Hello World: 2")}, {.strict = true});
   expect_log("I heard: [Hello World: 2]", {.logger = "listener"});
   expect_time_in_sim(2s);
@@ -42,7 +46,7 @@ SCENARIO(Demos, TheListenerHearsTheTalker) {
 
 SCENARIO(Demos, TheServerAdds) {
   NEEDS("demo_nodes_cpp");
-  demo("ServerNode");
+  demo("ServerNode", "add_two_ints_server");
   EXPECT_EQ(
       call_service<AddTwoInts>("/add_two_ints", AddTwoInts::Request().set__a(40).set__b(2)).sum,
       42);
@@ -51,14 +55,14 @@ SCENARIO(Demos, TheServerAdds) {
 SCENARIO(Demos, TheClientAsksAMock) {
   NEEDS("demo_nodes_cpp");
   mock_service<AddTwoInts>("/add_two_ints", AddTwoInts::Response().set__sum(99), {.delay = 500ms});
-  demo("ClientNode", {.may_shut_down = true});
+  demo("ClientNode", "add_two_ints_client_async", {.may_shut_down = true});
   expect_service_call("/add_two_ints", matches({{"a", 2}, {"b", 3}}));
   expect_log("Result of add_two_ints: 99");
 }
 
 SCENARIO(Demos, TheParameterNodeTakesOnlyEvenIntegers) {
   NEEDS("demo_nodes_cpp");
-  const auto node = demo("EvenParameterNode");
+  const auto node = demo("EvenParameterNode", "event_parameters_node");
   set_parameter(node, "myint", 2);
   EXPECT_THAT(try_set_parameter(node, "myint", 3).reason, testing::HasSubstr("only even integers"));
   EXPECT_EQ(get_parameter(node, "myint"), 2);
@@ -66,13 +70,17 @@ SCENARIO(Demos, TheParameterNodeTakesOnlyEvenIntegers) {
 
 SCENARIO(Demos, TheBlackboardKeepsAnyParameter) {
   NEEDS("demo_nodes_cpp");
-  const auto board = demo("ParameterBlackboard", {.parameters = {{"mode", "eco"}}});
+  const auto board =
+      demo("ParameterBlackboard", "parameter_blackboard", {.parameters = {{"mode", "eco"}}});
   set_parameter(board, "key", std::vector<uint8_t>{0, 255});
   EXPECT_EQ(get_parameter(board, "mode"), "eco");
   EXPECT_EQ(get_parameter(board, "key"), (std::vector<uint8_t>{0, 255}));
 }
 
-FAILING_SCENARIO(Demos, AMisspeltComponentFails, SAYS("demo_nodes_cpp")) { demo("Tlaker"); }
+FAILING_SCENARIO(Demos, AMisspeltComponentFails,
+                 SAYS("FibonaciActionServer", "action_tutorials_cpp")) {
+  launch_component("action_tutorials_cpp", "action_tutorials_cpp::FibonaciActionServer");
+}
 
 SCENARIO(Demos, TheLifecycleTalkerTalksOnlyWhileActive, .timeout = 10s) {
   NEEDS("lifecycle");

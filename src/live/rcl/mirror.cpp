@@ -25,6 +25,18 @@ void for_each_name(const Query& query, const Visit& visit) {
   ignore(rcl_names_and_types_fini(&list));
 }
 
+template <class Query, class Visit>
+void for_each_endpoint(const Query& query, const rcl_node_t* self, const std::string& topic,
+                       bool as_in_dds, const Visit& visit) {
+  rcl_allocator_t allocator = rcl_get_default_allocator();
+  auto infos = rcl_get_zero_initialized_topic_endpoint_info_array();
+  ignore(query(self, &allocator, topic.c_str(), as_in_dds, &infos));
+  for (const auto& info : std::span(infos.info_array, infos.size)) visit(info);
+  ignore(rcl_topic_endpoint_info_array_fini(&infos, &allocator));
+}
+
+constexpr std::string_view unknown_node = "_NODE_NAME_UNKNOWN_";
+
 std::string full_name(std::string_view ns, std::string_view name) {
   return fmt::format("{}/{}", ns == "/" ? "" : ns, name);
 }
@@ -37,6 +49,23 @@ void Mirror::survey(bool has_changed) {
   survey_topics(sighting);
   survey_services(sighting);
   link_.scheduler().mailbox().put([this, sighting = std::move(sighting)] { apply(sighting); });
+}
+
+std::set<Gid> Mirror::named_writers() const {
+  rcl_allocator_t allocator = rcl_get_default_allocator();
+  std::set<Gid> writers;
+  for_each_name(
+      [&](auto* list) {
+        return rcl_get_topic_names_and_types(link_.main_node(), &allocator, true, list);
+      },
+      [&](const std::string& topic, const std::string& /*type*/) {
+        for_each_endpoint(rcl_get_publishers_info_by_topic, link_.main_node(), topic, true,
+                          [&](const auto& info) {
+                            if (info.node_name != unknown_node)
+                              writers.insert(gid_of(info.endpoint_gid));
+                          });
+      });
+  return writers;
 }
 
 void Mirror::note_own_node(const std::string& name) {
@@ -61,7 +90,7 @@ void Mirror::survey_topics(Sighting& sighting) {
     const Gid gid = gid_of(info.endpoint_gid);
     const std::string node = full_name(info.node_namespace, info.node_name);
     if (is_own(node)) return;
-    const bool is_unknown = node.ends_with("_NODE_NAME_UNKNOWN_");
+    const bool is_unknown = info.node_name == unknown_node;
     if (is_unknown && now - nameless_.try_emplace(gid, now).first->second < time_to_be_named) {
       is_withholding_ = true;
       return;
@@ -80,14 +109,10 @@ void Mirror::survey_topics(Sighting& sighting) {
   for_each_name(
       [&](auto* list) { return rcl_get_topic_names_and_types(self, &allocator, false, list); },
       [&](const std::string& topic, const std::string& /*type*/) {
-        for (const auto& [role, query] :
-             {std::pair(Role::Publisher, &rcl_get_publishers_info_by_topic),
-              std::pair(Role::Subscription, &rcl_get_subscriptions_info_by_topic)}) {
-          auto infos = rcl_get_zero_initialized_topic_endpoint_info_array();
-          ignore(query(self, &allocator, topic.c_str(), false, &infos));
-          for (const auto& info : std::span(infos.info_array, infos.size)) note(role, topic, info);
-          ignore(rcl_topic_endpoint_info_array_fini(&infos, &allocator));
-        }
+        for_each_endpoint(rcl_get_publishers_info_by_topic, self, topic, false,
+                          [&](const auto& info) { note(Role::Publisher, topic, info); });
+        for_each_endpoint(rcl_get_subscriptions_info_by_topic, self, topic, false,
+                          [&](const auto& info) { note(Role::Subscription, topic, info); });
       });
 }
 

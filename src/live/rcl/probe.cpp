@@ -1,7 +1,8 @@
 #include "rehearse/live/rcl/internal/probe.hpp"
 
+#include <algorithm>
+
 #include <rmw/rmw.h>
-#include <rmw_dds_common/msg/participant_entities_info.hpp>
 #include <rosidl_typesupport_cpp/message_type_support.hpp>
 
 #include "rehearse/live/rcl/qos.hpp"
@@ -11,8 +12,9 @@ namespace rehearse::rcl {
 
 using rmw_dds_common::msg::ParticipantEntitiesInfo;
 
-Probe::Probe(Link& link, Graph& graph)
+Probe::Probe(Link& link, Mirror& mirror, Graph& graph)
     : link_(link),
+      mirror_(mirror),
       graph_(graph),
       is_needed_(!vendor_of_rmw(rmw_get_implementation_identifier()).empty()) {}
 
@@ -35,18 +37,39 @@ void Probe::collect() {
   const std::lock_guard lock(mutex_);
   for (bool is_taken = reader_ != nullptr; is_taken;) {
     ParticipantEntitiesInfo info;
-    if (rmw_take(reader_, &info, &is_taken, nullptr) != RMW_RET_OK || !is_taken)
-      return rcl_reset_error();
-    link_.scheduler().mailbox().put([this, round = round_, info = std::move(info)] {
-      if (round < first_valid_round_) return;
-      for (const auto& node : info.node_entities_info_seq) {
-        const std::string prefix = node.node_namespace == "/" ? "" : node.node_namespace;
-        Answers& answers = answers_[prefix + "/" + node.node_name];
-        if (std::exchange(answers.last_round, round) == round) continue;
-        ++answers.count;
-        graph_.announce_change();
-      }
+    check(rmw_take(reader_, &info, &is_taken, nullptr));
+    const Gid participant = gid_of(info.gid.data.data());
+    if (is_taken) pending_[participant] = std::move(info);
+  }
+  if (pending_.empty()) return;
+
+  const std::set<Gid> writers = mirror_.named_writers();
+  const auto is_known = [&](const auto& writer) {
+    return writers.contains(gid_of(writer.data.data()));
+  };
+  std::vector<std::string> nodes;
+  for (auto& [participant, info] : pending_) {
+    std::erase_if(info.node_entities_info_seq, [&](const auto& node) {
+      if (!std::ranges::all_of(node.writer_gid_seq, is_known)) return false;
+      nodes.push_back((node.node_namespace == "/" ? "" : node.node_namespace) + "/" +
+                      node.node_name);
+      return true;
     });
+  }
+  std::erase_if(pending_,
+                [](const auto& entry) { return entry.second.node_entities_info_seq.empty(); });
+  if (nodes.empty()) return;
+  mirror_.survey(true);
+  link_.scheduler().mailbox().put([this, round = round_, nodes] { note_answers(round, nodes); });
+}
+
+void Probe::note_answers(uint64_t round, const std::vector<std::string>& nodes) {
+  if (round < first_valid_round_) return;
+  for (const std::string& node : nodes) {
+    Answers& answers = answers_[node];
+    if (std::exchange(answers.last_round, round) == round) continue;
+    ++answers.count;
+    graph_.announce_change();
   }
 }
 
@@ -76,6 +99,7 @@ void Probe::begin_round() {
 
 void Probe::end_round() {
   const std::lock_guard lock(mutex_);
+  pending_.clear();
   if (reader_ == nullptr) return;
   ignore(rmw_destroy_subscription(rcl_node_get_rmw_handle(link_.main_node()),
                                   std::exchange(reader_, nullptr)));

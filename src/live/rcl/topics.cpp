@@ -36,12 +36,6 @@ class Sender : public Transport::Writer {
   std::shared_ptr<rcl_publisher_t> handle_;
 };
 
-struct Sample {
-  Arrival arrival;
-  Gid sender;
-  int64_t sent;
-};
-
 /// Takes messages as bytes, since an rmw would drop a malformed one in silence.
 class Receiver : public Resource {
  public:
@@ -100,81 +94,6 @@ class Receiver : public Resource {
   std::shared_ptr<void> ticket_;
 };
 
-/// No one subscription hears every kind of publisher at its best, so this opens one for each kind
-/// that it finds, and drops the copies.
-class Tap : public Resource {
- public:
-  Tap(Session& session, const Endpoint& endpoint, const MessageType& type, Transport::Sink sink)
-      : session_(session), endpoint_(endpoint), type_(type), sink_(std::move(sink)) {
-    if (!endpoint.hears_all) {
-      open(endpoint.qos);
-      return;
-    }
-    for (const Endpoint* publisher : session.graph.find(Role::Publisher, endpoint.name))
-      meet_(*publisher);
-    // The commonest kind must be heard from its first message, before the graph tells of it.
-    if (receivers_.empty()) open({});
-    session.mirror.hooks().insert(&meet_);
-  }
-
-  ~Tap() override { session_.mirror.hooks().erase(&meet_); }
-
- private:
-  using Kind = std::pair<Reliability, Durability>;
-
-  /// The last message that was let through from one publisher.
-  struct Last {
-    int64_t sent;
-    Kind kind;
-  };
-
-  void open(const Qos& qos) {
-    const Kind kind(qos.reliability, qos.durability);
-    receivers_.try_emplace(kind, session_, endpoint_, type_, qos,
-                           [this, kind](Sample sample) { receive(kind, std::move(sample)); });
-  }
-
-  void receive(Kind kind, Sample sample) {
-    if (session_.own_publishers.contains(sample.sender)) return;
-    if (const auto last = last_.find(sample.sender);
-        last != last_.end() && last->second.kind != kind) {
-      // A best-effort reader that ran ahead of a reliable one would make it skip what it had lost.
-      if (sample.sent <= last->second.sent || kind.first < last->second.kind.first) {
-        if (sample.sent == last->second.sent) last->second.kind = std::max(kind, last->second.kind);
-        return;
-      }
-    }
-    last_[sample.sender] = {sample.sent, kind};
-    const Endpoint* publisher = session_.mirror.find_publisher(sample.sender);
-    sample.arrival.source = publisher != nullptr ? publisher : &stranger_;
-    sink_(sample.arrival);
-  }
-
-  Session& session_;
-  const Endpoint& endpoint_;
-  const MessageType& type_;
-  Transport::Sink sink_;
-  std::function<void(const Endpoint&)> meet_ = [this](const Endpoint& other) {
-    if (other.is_local || other.role != Role::Publisher || other.name != endpoint_.name) return;
-    open({.reliability = other.qos.reliability, .durability = other.qos.durability});
-  };
-  /// Stands for a publisher that the graph does not have yet, or whose messages have another GID
-  /// than it has there, as on Humble's Cyclone DDS. It is dead from the start, so nothing counts
-  /// it.
-  const Endpoint& stranger_ = [this]() -> const Endpoint& {
-    Endpoint& stand_in = session_.graph.add({.role = Role::Publisher,
-                                             .name = "",
-                                             .type = endpoint_.type,
-                                             .qos = endpoint_.qos,
-                                             .owner = "another process",
-                                             .is_local = false});
-    session_.graph.remove(stand_in);
-    return stand_in;
-  }();
-  std::map<Gid, Last> last_;
-  std::map<Kind, Receiver> receivers_;
-};
-
 }  // namespace
 
 std::unique_ptr<Transport::Writer> open_writer(Session& session, const Endpoint& endpoint,
@@ -189,9 +108,10 @@ std::unique_ptr<Resource> open_reader(Session& session, const Endpoint& endpoint
       [sink = std::move(sink)](const Sample& sample) { sink(sample.arrival); });
 }
 
-std::unique_ptr<Resource> open_tap(Session& session, const Endpoint& endpoint,
-                                   const MessageType& type, Transport::Sink sink) {
-  return std::make_unique<Tap>(session, endpoint, type, std::move(sink));
+std::unique_ptr<Resource> open_receiver(Session& session, const Endpoint& endpoint,
+                                        const MessageType& type, const Qos& qos,
+                                        std::function<void(Sample)> sink) {
+  return std::make_unique<Receiver>(session, endpoint, type, qos, std::move(sink));
 }
 
 }  // namespace rehearse::rcl

@@ -9,7 +9,7 @@ Session::Session(Scheduler& scheduler, Graph& world_graph, LiveOptions options)
     : graph(world_graph),
       link(scheduler, std::move(options)),
       mirror(link, graph),
-      probe(link, graph) {
+      probe(link, mirror, graph) {
   mirror.note_own_node(rcl_node_get_fully_qualified_name(link.main_node()));
   link.start([this](bool has_graph_changed) {
     mirror.survey(has_graph_changed);

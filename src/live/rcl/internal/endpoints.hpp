@@ -42,6 +42,18 @@ std::shared_ptr<Handle> open_handle(Session& session, const Endpoint& endpoint, 
           }};
 }
 
+struct Sample {
+  Arrival arrival;
+  Gid sender;
+  /// On the sender's clock.
+  int64_t sent;
+};
+
+/// A subscription with this `qos`, whatever the endpoint's, that loses nothing to history depth.
+std::unique_ptr<Resource> open_receiver(Session& session, const Endpoint& endpoint,
+                                        const MessageType& type, const Qos& qos,
+                                        std::function<void(Sample)> sink);
+
 // As Transport's.
 
 std::unique_ptr<Transport::Writer> open_writer(Session& session, const Endpoint& endpoint,

@@ -4,7 +4,9 @@
 #include <mutex>
 #include <string>
 
-#include "rehearse/live/rcl/internal/link.hpp"
+#include <rmw_dds_common/msg/participant_entities_info.hpp>
+
+#include "rehearse/live/rcl/internal/mirror.hpp"
 
 namespace rehearse::rcl {
 
@@ -13,10 +15,11 @@ namespace rehearse::rcl {
 /// Every ROS 2 participant on DDS latches its list of nodes on `ros_discovery_info`. If a new
 /// reader of that topic hears from one, it has matched the reader, and so every reader that was
 /// announced before it. Writers are announced apart from readers, so a node must answer two probes
-/// in a row, which gives their announcements a whole round trip more.
+/// in a row, which gives their announcements a whole round trip more. An answer also lists the
+/// node's writers, and counts only once the graph has them all.
 class Probe {
  public:
-  Probe(Link& link, Graph& graph);
+  Probe(Link& link, Mirror& mirror, Graph& graph);
   Probe(const Probe&) = delete;
   Probe& operator=(const Probe&) = delete;
   ~Probe();
@@ -36,10 +39,12 @@ class Probe {
     uint64_t last_round = 0;
   };
 
+  void note_answers(uint64_t round, const std::vector<std::string>& nodes);
   void begin_round();
   void end_round();
 
   Link& link_;
+  Mirror& mirror_;
   Graph& graph_;
   bool is_needed_;
   std::map<std::string, Answers> answers_;
@@ -49,6 +54,8 @@ class Probe {
   std::mutex mutex_;
   uint64_t round_ = 0;
   rmw_subscription_t* reader_ = nullptr;
+  /// The last answer of each participant in this round, until it has counted.
+  std::map<Gid, rmw_dds_common::msg::ParticipantEntitiesInfo> pending_;
 };
 
 }  // namespace rehearse::rcl
