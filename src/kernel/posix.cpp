@@ -3,8 +3,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <charconv>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
@@ -39,6 +41,14 @@ CorePin::~CorePin() {
   sched_setaffinity(0, sizeof cores_, &cores_);
   const sched_param priority{};
   if (policy_ == SCHED_OTHER) sched_setscheduler(0, SCHED_OTHER, &priority);
+}
+
+void use_signal_stack() {
+  static std::array<char, size_t{1} << 20> stack;
+  stack_t existing{};
+  sigaltstack(nullptr, &existing);
+  const stack_t ours{.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
+  if ((existing.ss_flags & SS_DISABLE) != 0) sigaltstack(&ours, nullptr);
 }
 
 std::string describe_signal(int signal) {

@@ -44,6 +44,10 @@ class CorePin {
   int policy_;
 };
 
+/// Gives the calling thread a stack on which to handle the overflow of its own, unless it has one.
+/// All threads get the same, so it is for those that run one at a time.
+void use_signal_stack();
+
 /// "SIGSEGV (Segmentation fault)".
 std::string describe_signal(int signal);
 

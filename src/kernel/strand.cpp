@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/kernel/loader.hpp"
+#include "rehearse/kernel/posix.hpp"
 
 namespace rehearse {
 
@@ -44,6 +45,7 @@ Strand::~Strand() {
 
 void Strand::enter() {
   await_turn();
+  use_signal_stack();
   tid_ = gettid();
   running = this;
   Scheduler::running_owner = &owner();

@@ -25,6 +25,10 @@ std::vector<Waiter>& waiters_near(const void* address) {
   return (*waiters)[reinterpret_cast<uintptr_t>(address) % waiters->size()];
 }
 
+bool is_exiting = false;
+
+[[gnu::destructor]] void note_exit() { is_exiting = true; }
+
 }  // namespace
 
 bool wait_on(Strand& self, const void* address, const Obstacle& obstacle, Duration deadline) {
@@ -71,3 +75,11 @@ void capture_threads(Scheduler& scheduler) {
 void release_threads() { threads::is_capturing = false; }
 
 }  // namespace rehearse
+
+/// LeakSanitizer asks this as it begins. It then yields while it holds the heap's locks, which must
+/// be a real yield. No earlier moment will do, since libraries' destructors may still join threads.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer's name.
+extern "C" [[gnu::weak]] int __lsan_is_turned_off() {
+  if (rehearse::threads::is_exiting) rehearse::release_threads();
+  return 0;
+}

@@ -22,10 +22,12 @@ std::string first_group(const std::string& text, const char* pattern) {
 // autowarefoundation/autoware_core#1181
 TEST(Program, AScenarioThatEndsBadlyLeavesTheNextClean) {
   for (const char* world : {"sim", "live"}) {
-    const Finished run = run_to_end(specimens("Mess.*", {{"REHEARSE_WORLD", world}}));
+    Finished run = run_to_end(specimens("Mess.*", {{"REHEARSE_WORLD", world}}));
+    // If a failure here printed GoogleTest's word for it, CTest would count this test as skipped.
+    run.output = std::regex_replace(run.output, std::regex("SKIPPED"), "skipped");
     EXPECT_NE(run.status, 0);
     EXPECT_THAT(run.output, HasSubstr("[       OK ] Mess.LeavesTheNextClean"));
-    EXPECT_THAT(run.output, HasSubstr("[  SKIPPED ] Mess.IsSkipped"));
+    EXPECT_THAT(run.output, HasSubstr("[  skipped ] Mess.IsSkipped"));
     EXPECT_THAT(run.output, HasSubstr("4 FAILED TESTS"));
   }
 }
@@ -74,15 +76,26 @@ TEST(Program, DrawsGoalIdsFromTheSeed) {
   EXPECT_NE(id_under("0"), id_under("1"));
 }
 
-TEST(Program, RunsTheScenarioInTheProcessThatADebuggerHolds) {
+std::string under_gdb(const std::string& filter) {
   ChildProcess::Command command =
-      specimens("Specimen.PrintsItsPid", {{"ASAN_OPTIONS", "detect_leaks=0"}});
-  command.arguments.insert(
-      command.arguments.begin(),
-      {"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "run", "--args"});
-  const std::string output = run_to_end(command).output;
-  if (output.find("ptrace") != std::string::npos)
-    GTEST_SKIP() << "gdb may not trace here:\n" << output;
+      specimens(filter, {{"ASAN_OPTIONS", "detect_leaks=0"}, {"REHEARSE_SEED", "3"}});
+  command.arguments.insert(command.arguments.begin(),
+                           {"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-iex",
+                            "set print thread-events off", "-ex", "run", "--args"});
+  return run_to_end(command).output;
+}
+
+TEST(Program, CapturesThreadsUnderADebuggerAsItDoesWithout) {
+  const std::string output = under_gdb("Specimen.PrintsWhatVaries");
+  if (output.find("ptrace") != std::string::npos) GTEST_SKIP() << "gdb may not trace here";
+  const Finished plain =
+      run_to_end(specimens("Specimen.PrintsWhatVaries", {{"REHEARSE_SEED", "3"}}));
+  EXPECT_EQ(first_group(output, "trace=(.*);"), first_group(plain.output, "trace=(.*);"));
+}
+
+TEST(Program, RunsTheScenarioInTheProcessThatADebuggerHolds) {
+  const std::string output = under_gdb("Specimen.PrintsItsPid");
+  if (output.find("ptrace") != std::string::npos) GTEST_SKIP() << "gdb may not trace here";
   EXPECT_EQ(first_group(output, R"(scenario=(\d+))"),
             first_group(output, R"(\(process (\d+)\) exited normally)"));
 }

@@ -19,7 +19,8 @@ using action_tutorials_interfaces::action::Fibonacci;
 using example_interfaces::srv::AddTwoInts;
 using geometry_msgs::msg::Twist;
 
-/// Early Jazzy leaves these components out of the index, so there `program` is run, as it spells it.
+/// Early Jazzy leaves these components out of the index, so there `program` is run, as it spells
+/// it.
 Hosted<> demo(const std::string& name, const std::string& program,
               const LaunchOptions& options = {}) {
   if (!ament_index_cpp::has_resource("rclcpp_components", "demo_nodes_cpp"))

@@ -34,6 +34,8 @@ void read_a_pipe() {
 
 void lose_the_map() { throw std::runtime_error("no map"); }
 
+int descend(int64_t depth) { return depth < 0 ? 0 : descend(depth + 1) + 1; }
+
 void break_down() { std::abort(); }
 
 /// A unit with a thread of its own.
@@ -130,6 +132,12 @@ FAILING_SCENARIO(Misbehaviour, SoDoesACrash,
                  SAYS("crashed with SIGABRT", "In thread 1 of node /driver",
                       "robot::break_down()")) {
   launch<robot::Driver>({}, robot::break_down);
+  sleep_for(2s);
+}
+
+FAILING_SCENARIO(Misbehaviour, SoDoesAStackOverflow,
+                 SAYS("crashed with SIGSEGV", "In thread 1 of node /driver")) {
+  launch<robot::Driver>({}, [] { robot::descend(0); });
   sleep_for(2s);
 }
 

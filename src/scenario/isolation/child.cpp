@@ -72,7 +72,8 @@ void on_signal(int signal, siginfo_t* info, void* /*context*/) {
   }
   int none = 0;
   black_box->instruments().fatal_signal.compare_exchange_strong(none, signal);
-  leave_last_words(true);
+  // A sanitizer prints the stack of a fault itself, and its signal stack is too small for libdw.
+  leave_last_words(signal != SIGSEGV || __sanitizer_set_death_callback == nullptr);
   // Returning repeats a fault, this time into the default action or a sanitizer's report.
   sigaction(signal, &earlier_actions.at(signal), nullptr);
   if (info->si_code <= 0 || signal == SIGTRAP) (void)raise(signal);
@@ -92,17 +93,11 @@ void on_signal(int signal, siginfo_t* info, void* /*context*/) {
 }
 
 void catch_signals() {
-  // A stack that has overflowed has no room for the handler.
-  static std::array<char, size_t{256} << 10> stack;
-  stack_t existing{};
-  sigaltstack(nullptr, &existing);
-  const stack_t ours{.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
-  if ((existing.ss_flags & SS_DISABLE) != 0) sigaltstack(&ours, nullptr);
-
+  use_signal_stack();
   struct sigaction action{};
   action.sa_sigaction = on_signal;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, hang_signal()}) {
+    action.sa_flags = SA_SIGINFO | (signal == SIGSEGV ? SA_ONSTACK : 0);
     sigaction(signal, &action, &earlier_actions.at(signal));
   }
 }
