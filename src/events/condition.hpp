@@ -113,6 +113,7 @@ decltype(auto) read_as(const FieldValue& value) {
     return static_cast<T>(value.number());
   } else if constexpr (is_vector<T>) {
     T list;
+    list.reserve(value.size());
     for (size_t i = 0; i < value.size(); ++i) {
       list.push_back(read_as<typename T::value_type>(value.at(i)));
     }

@@ -104,11 +104,8 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
     if (done()) return Stop::Done;
 
     if (time >= deadline) {
-      if (ready_.empty()) return Stop::Deadline;
-      if (!is_virtual()) {
-        if (!overtime) overtime = ready_.size();
-        if ((*overtime)-- == 0) return Stop::Deadline;
-      }
+      overtime = overtime && !is_virtual() ? *overtime - 1 : ready_.size();
+      if (ready_.empty() || overtime == 0U) return Stop::Deadline;
     }
     if (ready_.empty()) {
       idle_until(timers_.empty() ? deadline : std::min(deadline, timers_.begin()->first));
@@ -145,6 +142,7 @@ void Scheduler::fail(const std::string& what) {
 }
 
 void Scheduler::give_up(const std::string& why) {
+  halt();
   if (options_.on_failure) options_.on_failure(why);
   if (options_.on_stuck) options_.on_stuck();
   std::abort();

@@ -61,6 +61,7 @@ MadeNode made_of(const std::shared_ptr<T>& node) {
 template <RclcppNode T, class... Arguments>
 NodeFactory factory_of(Arguments&&... arguments) {
   using Options = const rclcpp::NodeOptions&;
+  // NOLINTBEGIN(modernize-avoid-c-arrays): an argument may be a string literal.
   return [&]([[maybe_unused]] Options options) {
     if constexpr (std::constructible_from<T, Arguments..., Options>) {
       return made_of(std::make_shared<T>(std::forward<Arguments>(arguments)..., options));
@@ -70,6 +71,7 @@ NodeFactory factory_of(Arguments&&... arguments) {
       return made_of(std::make_shared<T>(std::forward<Arguments>(arguments)...));
     }
   };
+  // NOLINTEND(modernize-avoid-c-arrays)
 }
 
 /// One launch: a node, with the thread that spins it. It is never destroyed.

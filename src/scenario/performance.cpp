@@ -104,9 +104,9 @@ void perform_for_parent(const detail::Definition& definition, const Settings& se
 }
 
 void append_to_last_failure(Outcome& outcome, const std::string& text) {
-  const auto last =
-      std::find_if(outcome.verdicts.rbegin(), outcome.verdicts.rend(),
-                   [](const Verdict& verdict) { return verdict.type != TestPartResult::kSkip; });
+  const auto last = std::ranges::find_if(
+      outcome.verdicts.rbegin(), outcome.verdicts.rend(),
+      [](const Verdict& verdict) { return verdict.type != TestPartResult::kSkip; });
   last->text.erase(last->text.find_last_not_of('\n') + 1);
   last->text += "\n\n" + text;
 }

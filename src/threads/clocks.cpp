@@ -47,7 +47,7 @@ bool is_valid(const timespec& time) {
 
 timespec read_system_clock() {
   timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
+  (void)clock_gettime(CLOCK_REALTIME, &now);
   return now;
 }
 

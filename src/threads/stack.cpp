@@ -136,7 +136,7 @@ std::string describe_stack(const Stack& stack, const std::string& indent) {
     // A return address is just past the call, and may be in the next line or function.
     const std::string line = describe_frame(process.get(), reinterpret_cast<uintptr_t>(frame) - 1);
     if (line.empty() || line == std::exchange(last, line)) continue;
-    if (++lines > most_lines) return text + "\n" + indent + "...";
+    if (++lines > most_lines) return text.append("\n").append(indent).append("...");
     text.append("\n").append(indent).append(line);
   }
   return text;

@@ -10,9 +10,9 @@ void Holder::clear() {
 }
 
 void Holder::close(const Resource* resource) {
-  const auto found = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& entry) {
-    return entry.resource.get() == resource;
-  });
+  const auto found =
+      std::ranges::find_if(entries_.rbegin(), entries_.rend(),
+                           [&](const Entry& entry) { return entry.resource.get() == resource; });
   if (found == entries_.rend()) return;
   // Its destructor may come back here, so it goes only after the list is whole again.
   std::unique_ptr<Resource> closed = std::move(found->resource);

@@ -11,6 +11,7 @@
 #include "support/common.hpp"
 
 namespace robot {
+namespace {
 
 using namespace std::chrono_literals;
 
@@ -51,6 +52,7 @@ class Driver : public rehearse::Unit {
   std::jthread worker_;
 };
 
+}  // namespace
 }  // namespace robot
 
 namespace rehearse::test {

@@ -89,8 +89,8 @@ void Probe::begin_round() {
     reader_ = reader;
     ++round_;
   }
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): rmw hands back a pointer to const.
   const auto on_answer = [](const void* link, size_t /*count*/) {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): rmw hands back a pointer to const.
     const_cast<Link*>(static_cast<const Link*>(link))->wake();
   };
   check(rmw_subscription_set_on_new_message_callback(reader, on_answer, &link_));

@@ -32,9 +32,8 @@ class Server : public Resource {
       sink_(request, [weak, id](const AnyMessage& response) mutable {
         const auto service = weak.lock();
         // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): rcl only reads it.
-        const rcl_ret_t result =
-            service ? rcl_send_response(service.get(), &id, const_cast<void*>(response.data()))
-                    : RCL_RET_OK;
+        void* data = const_cast<void*>(response.data());
+        const rcl_ret_t result = service ? rcl_send_response(service.get(), &id, data) : RCL_RET_OK;
         // A timeout means that the client has gone.
         result == RCL_RET_TIMEOUT ? ignore(result) : check(result);
       });

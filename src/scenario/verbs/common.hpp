@@ -25,10 +25,10 @@ class Mock {
 
 namespace detail {
 
-Event expect(const char* verb, const Descriptor& descriptor, const ExpectOptions& options,
+Event expect(const char* name, const Descriptor& descriptor, const ExpectOptions& options,
              const Location& where);
 
-void refute(const char* verb, const Descriptor& descriptor, const RefuteOptions& options,
+void refute(const char* name, const Descriptor& descriptor, const RefuteOptions& options,
             const Location& where);
 
 /// For the options of a service or an action, which have no QoS.

@@ -40,7 +40,6 @@ class MockGoal {
 
   /// Lets `span` of steady time pass while the world runs. Returns false, at once, if the goal is
   /// canceling or comes to be.
-  // NOLINTNEXTLINE(modernize-use-nodiscard): a handler may ignore cancels.
   bool sleep_for(Span span) const { return goal_.sleep_for(span); }
 
   void wait_for_cancel() const { sleep_for(forever); }
