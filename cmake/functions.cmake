@@ -26,9 +26,7 @@ function(rehearse_add_test name)
   add_executable(${name} ${ARGN})
   # The property leaves both signatures of target_link_libraries open to the caller.
   set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES rehearse::main)
-  # `colcon test-result` reads every XML report under a package's build folder.
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    XML_OUTPUT_DIR "${CMAKE_BINARY_DIR}/test_results/${name}")
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
 # enable_testing() has no effect inside a function.

@@ -6,8 +6,7 @@ rehearse_export(rehearse_interfaces interfaces)
 
 if(REHEARSE_ROS)
   foreach(package IN LISTS REHEARSE_STANDARD_INTERFACES)
-    target_link_libraries(rehearse_interfaces INTERFACE ${package}::${package}__rosidl_typesupport_cpp
-      ${package}::${package}__rosidl_typesupport_introspection_cpp)
+    target_link_libraries(rehearse_interfaces INTERFACE ${package}::${package}__rosidl_typesupport_cpp)
   endforeach()
   return()
 endif()

@@ -9,7 +9,7 @@ rehearse_add_layer(events PUBLIC rehearse::message)
 rehearse_add_layer(bus PUBLIC rehearse::events rehearse::interfaces)
 rehearse_add_layer(sim PUBLIC rehearse::bus)
 if(REHEARSE_ROS)
-  rehearse_add_layer(live EXCLUDE dds PUBLIC rehearse::bus PRIVATE rcl::rcl ${CMAKE_DL_LIBS}
+  rehearse_add_layer(live EXCLUDE dds PUBLIC rehearse::bus PRIVATE rehearse::sim rcl::rcl ${CMAKE_DL_LIBS}
                      rmw_dds_common::rmw_dds_common__rosidl_typesupport_cpp)
 else()
   rehearse_add_layer(live EXCLUDE rcl PUBLIC rehearse::bus PRIVATE fastrtps fastcdr)
@@ -24,8 +24,7 @@ if(REHEARSE_ROS)
             rosidl_typesupport_introspection_c::rosidl_typesupport_introspection_c)
   if(REHEARSE_TF2)
     target_compile_definitions(rehearse_ros PRIVATE REHEARSE_TF2)
-    target_link_libraries(rehearse_ros PRIVATE tf2::tf2 tf2_msgs::tf2_msgs__rosidl_typesupport_cpp
-                          tf2_msgs::tf2_msgs__rosidl_typesupport_introspection_cpp)
+    target_link_libraries(rehearse_ros PRIVATE tf2::tf2 tf2_msgs::tf2_msgs__rosidl_typesupport_cpp)
   endif()
 endif()
 

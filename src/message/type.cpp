@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 #include <rosidl_typesupport_introspection_cpp/field_types.hpp>
+#include <rosidl_typesupport_introspection_cpp/identifier.hpp>
 #include <rosidl_typesupport_introspection_cpp/message_introspection.hpp>
 
 #include "rehearse/kernel/error.hpp"
@@ -111,7 +112,14 @@ void* Field::elements(void* field) const {
 
 void Field::resize(void* field, size_t size) const { member->resize_function(field, size); }
 
-const MessageType& MessageType::from(const rosidl_message_type_support_t* introspection) {
+const MessageType& MessageType::from(const rosidl_message_type_support_t* support) {
+  const rosidl_message_type_support_t* introspection =
+      support->func == nullptr ? support
+                               : support->func(support, introspection::typesupport_identifier);
+  if (introspection == nullptr) {
+    throw UsageError(
+        "a message type's introspection library cannot be loaded. Has its workspace been sourced?");
+  }
   // Never destroyed: threads that outlive main() may still hold messages.
   static auto& mutex = *new std::recursive_mutex;
   static auto& types = *new std::map<const void*, const MessageType*>;

@@ -11,6 +11,7 @@
 #include <rosidl_typesupport_introspection_cpp/message_type_support_decl.hpp>
 
 #ifdef REHEARSE_ROS
+#include <rosidl_typesupport_cpp/message_type_support.hpp>
 #include <rosidl_typesupport_cpp/service_type_support.hpp>
 #endif
 
@@ -89,8 +90,9 @@ struct Field {
 /// compare by address.
 class MessageType {
  public:
-  /// From rosidl's C++ introspection. Safe from any thread.
-  static const MessageType& from(const rosidl_message_type_support_t* introspection);
+  /// From rosidl's C++ introspection, or a type support that can load it. Throws UsageError if that
+  /// fails. Safe from any thread.
+  static const MessageType& from(const rosidl_message_type_support_t* support);
 
   /// "std_msgs/msg/String".
   [[nodiscard]] const std::string& name() const { return self_.name; }
@@ -131,8 +133,13 @@ class MessageType {
 
 template <RosMessage T>
 const MessageType& type_of() {
-  static const MessageType& type =
-      MessageType::from(rosidl_typesupport_introspection_cpp::get_message_type_support_handle<T>());
+#ifdef REHEARSE_ROS
+  // The one type support that every ROS 2 package links.
+  using rosidl_typesupport_cpp::get_message_type_support_handle;
+#else
+  using rosidl_typesupport_introspection_cpp::get_message_type_support_handle;
+#endif
+  static const MessageType& type = MessageType::from(get_message_type_support_handle<T>());
   return type;
 }
 

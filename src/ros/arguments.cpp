@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <regex>
+#include <span>
 
 #include <fmt/format.h>
 #include <rcl/error_handling.h>
@@ -104,6 +105,17 @@ rclcpp::NodeOptions Arguments::node_options() const {
   return options;
 }
 
+void Arguments::enforce_overrides(rcl_params_t& table) const {
+  for (size_t i = 0; i < table.num_nodes && !file_.empty(); ++i) {
+    for (const auto& [name, value] : parameters_) {
+      const std::span names(table.params[i].parameter_names, table.params[i].num_params);
+      if (!has_yaml(value) || std::ranges::count(names, name) == 0) continue;
+      if (!rcl_parse_yaml_value(table.node_names[i], name.c_str(), value.text().c_str(), &table))
+        refuse_with_rcl_error(name);
+    }
+  }
+}
+
 std::set<std::string> Arguments::parameters_for(const std::vector<std::string>& nodes) const {
   std::set<std::string> names;
   for (const auto& [name, value] : parameters_) names.insert(name);
@@ -117,18 +129,29 @@ std::set<std::string> Arguments::parameters_for(const std::vector<std::string>& 
 std::optional<std::string> Arguments::find_unused_file(
     const std::vector<std::string>& nodes) const {
   if (file_.empty() || nodes.empty()) return std::nullopt;
+  if (std::ranges::any_of(nodes,
+                          [this](const std::string& node) { return sections_.contains(node); }))
+    return std::nullopt;
   std::vector<std::string> patterns;
+  std::vector<std::string> plain_names;
+  bool has_match = false;
   for (const auto& [pattern, names] : sections_) {
     // "/**" is any number of parts of a name, and "/*" is one.
-    std::string expression = std::regex_replace(pattern, std::regex(R"(/\*\*)"), R"((/\w+){0,})");
+    const std::string expression =
+        std::regex_replace(pattern, std::regex(R"(/\*\*)"), R"((/\w+){0,})");
     const std::regex matcher(std::regex_replace(expression, std::regex(R"(/\*)"), R"(/\w+)"));
-    if (std::ranges::any_of(
-            nodes, [&](const std::string& node) { return std::regex_match(node, matcher); }))
-      return std::nullopt;
+    has_match = has_match || std::ranges::any_of(nodes, [&](const std::string& node) {
+                  return std::regex_match(node, matcher);
+                });
     patterns.push_back(pattern);
+    if (pattern.find('*') == std::string::npos) plain_names.push_back(pattern);
   }
-  return fmt::format("the parameter file \"{}\" has nothing for {}. Its sections are for: {}.",
-                     file_, nodes.front(), fmt::join(patterns, ", "));
+  // A wildcard does not excuse a section that looks like a slip for the node's name.
+  if (has_match && did_you_mean(nodes.front(), plain_names).empty()) return std::nullopt;
+  return fmt::format(
+      "the parameter file \"{}\" has no section for {}. Its sections are for: {}. To allow that, "
+      "launch it with .allow_undeclared = true.",
+      file_, nodes.front(), fmt::join(patterns, ", "));
 }
 
 std::vector<const char*> as_argv(const std::vector<std::string>& words) {

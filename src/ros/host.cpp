@@ -47,15 +47,7 @@ RosSession::Started Host::start(Verb& verb, const Guest& guest) {
   }
 
   const auto unowned = Scheduler::act_as(nullptr);
-  try {
-    if (!verb.wait([this] { return is_started_; })) {
-      verb.fail_on_timeout(
-          "The node has not been made yet. If it needs that long, raise .startup_timeout.");
-    }
-  } catch (const RunEnded&) {
-    // The constructor is still using its arguments, which are on this stack.
-    verb.scheduler().give_up("");
-  }
+  await(verb, is_started_, "The node has not been made yet.");
   if (is_executable_ && refusal_) throw UsageError(*refusal_);
   // A lifecycle node is told by its services, since a component's type is not known.
   const std::lock_guard lock(mutex_);
@@ -127,10 +119,10 @@ std::optional<std::string> Host::find_ignored_parameters() const {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || options_.allow_undeclared || !is_started_ || refusal_) return std::nullopt;
   if (auto unused = arguments_.find_unused_file(nodes_)) return unused;
-  // Every node declares use_sim_time, so this one does not announce its parameters.
-  if (declared_.empty() && !made_.has_parameter) return std::nullopt;
+  const bool is_silent = !announcers_.contains(node_of(owner_.name));
+  if (is_silent && !made_.has_parameter) return std::nullopt;
   for (const std::string& name : arguments_.parameters_for(nodes_)) {
-    if (declared_.contains(name) || (declared_.empty() && made_.has_parameter(name))) continue;
+    if (declared_.contains(name) || (is_silent && made_.has_parameter(name))) continue;
     return fmt::format(
         "{} was given the parameter \"{}\", and has not declared it.{} To allow that, launch it "
         "with .allow_undeclared = true.",
@@ -176,17 +168,42 @@ void Host::stop(const Location& where) {
 }
 
 void Host::discard(Verb& verb) {
+  Scheduler& scheduler = verb.scheduler();
+  const Duration deadline = scheduler.now() + verb.start_timeout(options_.startup_timeout);
+  is_stopping_ = true;
   // A cancel that comes before the executor has begun to spin is lost, so it is repeated.
-  const Duration deadline = verb.scheduler().now() + verb.start_timeout(options_.startup_timeout);
   while (!is_finished_) {
     if (executor_) executor_->cancel();
-    if (verb.scheduler().now() >= deadline)
+    if (scheduler.now() >= deadline)
       verb.fail_on_timeout("A callback of the node has not returned.");
-    verb.check(
-        verb.scheduler().wait([this] { return is_finished_; }, verb.scheduler().now() + 10ms));
+    verb.check(scheduler.wait([this] { return is_finished_; }, scheduler.now() + 10ms));
   }
   join();
-  destroy_node();
+
+  // On a thread, so that the destructor has a deadline and can call mocks.
+  is_stopped_ = true;
+  is_finished_ = false;
+  {
+    const auto owned = Scheduler::act_as(&owner_);
+    thread_ = std::thread(
+        [this, executor = std::move(executor_), made = std::exchange(made_, {})]() mutable {
+          executor.reset();
+          made = {};
+          announce(is_finished_);
+        });
+  }
+  await(verb, is_finished_, "The node's destructor has not returned.");
+  join();
+}
+
+void Host::await(Verb& verb, const bool& flag, const std::string& complaint) {
+  try {
+    if (!verb.wait([&] { return flag; }))
+      verb.fail_on_timeout(complaint + " If it needs that long, raise .startup_timeout.");
+  } catch (const RunEnded&) {
+    // The thread cannot be joined, and a constructor is still using arguments on this stack.
+    verb.scheduler().give_up("");
+  }
 }
 
 const char* Host::name_for(const char* wanted) const {
@@ -209,8 +226,9 @@ void Host::note_service(const std::string& name) {
   services_.insert(name);
 }
 
-void Host::note_parameter(const std::string& name) {
+void Host::note_parameter(const std::string& node, const std::string& name) {
   const std::lock_guard lock(mutex_);
+  announcers_.insert(node);
   declared_.insert(name);
 }
 

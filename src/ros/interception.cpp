@@ -56,7 +56,11 @@ rcl_ret_t rcl_arguments_get_param_overrides(const rcl_arguments_t* arguments,
       hidden(rcl_arguments_get_param_overrides, "rcl_arguments_get_param_overrides");
   const Host* host = Host::current();
   const bool is_global = host != nullptr && arguments == &default_context()->global_arguments;
-  return next(is_global ? &host->arguments().parsed() : arguments, parameter_overrides);
+  const rcl_ret_t result =
+      next(is_global ? &host->arguments().parsed() : arguments, parameter_overrides);
+  if (is_global && result == RCL_RET_OK && *parameter_overrides != nullptr)
+    host->arguments().enforce_overrides(**parameter_overrides);
+  return result;
 }
 
 rcl_ret_t rcl_service_init(rcl_service_t* service, const rcl_node_t* node,
@@ -77,10 +81,9 @@ rcl_ret_t rcl_publish(const rcl_publisher_t* publisher, const void* ros_message,
   Host* host = Host::current();
   if (result == RCL_RET_OK && host != nullptr &&
       std::string_view(rcl_publisher_get_topic_name(publisher)) == "/parameter_events") {
-    for (const auto& parameter :
-         static_cast<const rcl_interfaces::msg::ParameterEvent*>(ros_message)->new_parameters) {
-      host->note_parameter(parameter.name);
-    }
+    const auto& event = *static_cast<const rcl_interfaces::msg::ParameterEvent*>(ros_message);
+    for (const auto& parameter : event.new_parameters)
+      host->note_parameter(event.node, parameter.name);
   }
   return result;
 }
@@ -108,4 +111,11 @@ std::vector<std::string> rclcpp::init_and_remove_ros_arguments(int argc, const c
                                                                const InitOptions& init_options) {
   init(argc, argv, init_options);
   return remove_ros_arguments(argc, argv);
+}
+
+/// To a launch that is being stopped it looks as if ROS 2 were shutting down, so that its loops
+/// end.
+bool rclcpp::ok(Context::SharedPtr context) {
+  if (const Host* host = Host::current(); host != nullptr && host->is_stopping()) return false;
+  return (context ? context : contexts::get_global_default_context())->is_valid();
 }

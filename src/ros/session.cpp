@@ -1,8 +1,11 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <deque>
 #include <ranges>
 
 #include <rclcpp/contexts/default_context.hpp>
+#include <rclcpp/node.hpp>
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/ros/internal/host.hpp"
@@ -28,14 +31,33 @@ class Session : public RosSession {
     words.emplace_back("--disable-external-lib-logs");
     context_->init(static_cast<int>(words.size()), as_argv(words).data());
     on_shutdown_ = context_->add_on_shutdown_callback([this] {
-      for (Host& host : hosts_) host.note_shutdown(&host == Host::current());
+      // A thread that a node started before it was adopted belongs to no launch, so it may be
+      // any's.
+      const bool is_stray = Host::current() == nullptr && gettid() != body_thread_;
+      for (Host& host : hosts_)
+        host.note_shutdown(&host == Host::current() || (is_stray && host.is_running()));
     });
   }
 
   Started start(Verb& verb, const Guest& guest, const LaunchOptions& options) override {
     if (!context_->is_valid()) throw UsageError("rclcpp has been shut down");
     if (!verb.is_in_body()) throw UsageError("only the scenario's body can launch an rclcpp node");
-    return hosts_.emplace_back(run_, options).start(verb, guest);
+    if (run_.is_sim()) return hosts_.emplace_back(run_, options).start(verb, guest);
+
+    // Hosted nodes share a participant. Once that knows our subscriptions, even what a constructor
+    // publishes is heard.
+    if (!anchor_) {
+      anchor_ = std::make_shared<rclcpp::Node>("rehearse_hosts_" + std::to_string(getpid()),
+                                               rclcpp::NodeOptions()
+                                                   .use_global_arguments(false)
+                                                   .enable_rosout(false)
+                                                   .start_parameter_services(false)
+                                                   .start_parameter_event_publisher(false));
+    }
+    await_discovery(verb, anchor_->get_fully_qualified_name(), options);
+    Started started = hosts_.emplace_back(run_, options).start(verb, guest);
+    if (!started.refusal) await_discovery(verb, started.hosting->name(), options);
+    return started;
   }
 
   [[nodiscard]] size_t running() const override {
@@ -45,6 +67,10 @@ class Session : public RosSession {
   void check() override {
     is_checked_ = true;
     for (Host& host : hosts_) host.check();
+  }
+
+  [[nodiscard]] std::optional<std::string> find_unspun_node() const override {
+    return rmw::find_unspun_node();
   }
 
   void shut_down() override {
@@ -57,6 +83,7 @@ class Session : public RosSession {
       Strand::current()->block({.what = "other threads"}, run_.scheduler().now() + Duration(1));
     }
     for (Host& host : std::views::reverse(hosts_)) host.destroy_node();
+    anchor_.reset();
   }
 
   [[nodiscard]] std::vector<std::string> report() const override {
@@ -84,9 +111,26 @@ class Session : public RosSession {
   }
 
  private:
+  void await_discovery(Verb& verb, const std::string& node, const LaunchOptions& options) {
+    const Endpoint peer{.role = Role::Subscription,
+                        .name = "",
+                        .type = "",
+                        .owner = "node " + node,
+                        .is_local = false};
+    verb.start_timeout(
+        std::max<Duration>(options.startup_timeout, run_.settings().options.timeout));
+    if (!verb.wait(
+            [&] { return !context_->is_valid() || run_.bus().transport().is_connected(peer); })) {
+      verb.fail_on_timeout(peer.owner + " does not respond to discovery.");
+    }
+  }
+
   Run& run_;
+  pid_t body_thread_ = gettid();
   rclcpp::Context::SharedPtr context_;
   rclcpp::OnShutdownCallbackHandle on_shutdown_;
+  /// In the live world, keeps the hosted nodes' participant alive from before the first is made.
+  rclcpp::Node::SharedPtr anchor_;
   std::deque<Host> hosts_;
   Transforms transforms_;
   bool is_checked_ = false;

@@ -1,5 +1,8 @@
 #include "rehearse/ros/internal/warm_up.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <array>
 #include <thread>
 
@@ -13,6 +16,21 @@
 
 namespace rehearse::ros {
 namespace {
+
+/// rosidl loads a package's introspection when one of its types is first used, which is in a run.
+void load_introspection() {
+  std::vector<std::string> libraries;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t /*size*/, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(object->dlpi_name);
+        return 0;
+      },
+      &libraries);
+  for (std::string& path : libraries) {
+    if (!path.ends_with("__rosidl_typesupport_cpp.so")) continue;
+    (void)dlopen(path.insert(path.rfind("cpp.so"), "introspection_").c_str(), RTLD_NOW);
+  }
+}
 
 void run_a_node() {
   const auto context = std::make_shared<rclcpp::Context>();
@@ -44,6 +62,7 @@ void warm_up() {
   static bool is_warm = false;
   // A program that has initialized rclcpp itself is told so by its first run.
   if (std::exchange(is_warm, true) || !rclcpp::get_contexts().empty()) return;
+  load_introspection();
   Scheduler scheduler({});
   Bus bus(scheduler, {}, make_sim_transport);
   capture_threads(scheduler);

@@ -146,6 +146,10 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
                           list_events({match})));
   }
   if (!options.allow_absent) require_presence(verb, target);
+  if (const auto unspun =
+          verb.run().has_ros() ? verb.run().ros().find_unspun_node() : std::nullopt) {
+    verb.fail(" proves nothing: " + *unspun);
+  }
   if (!is_heard) fail_as_deaf(verb, "No other process has answered discovery.");
   require_hearing(verb, target, options.since);
 }

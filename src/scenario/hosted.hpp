@@ -109,7 +109,8 @@ class Hosted {
   }
   std::shared_ptr<T> operator->() const { return node(); }
 
-  /// Stops spinning it, and destroys it.
+  /// Stops spinning it, and lets go of it, which destroys it unless something else holds it. From
+  /// then on `rclcpp::ok()` is false on its threads.
   void stop(const Location& where = Location::current()) const { hosting_->stop(where); }
 
  private:

@@ -224,7 +224,7 @@ struct LaunchOptions {
   bool allow_undeclared = false;
   /// Whether it may call `rclcpp::shutdown`, which stops every hosted node.
   bool may_shut_down = false;
-  /// For the constructor, and for each lifecycle transition.
+  /// For the constructor, for each lifecycle transition, and for `stop`.
   Span startup_timeout = std::chrono::seconds(30);
 
   /// Where the options were written, since no default argument can follow a constructor's.

@@ -84,7 +84,9 @@ Outlet::Audience Outlet::audience_of(const Parcel& parcel, const TopicWriter& wr
     }
   }
   // The scenario hearing itself proves nothing when the message was clearly meant for another.
-  if (!shuts_someone_out && !run_.has_outside_peers()) audience.connected += watches;
+  if (!shuts_someone_out && !run_.has_outside_peers() && run_.hosted_nodes() == 0) {
+    audience.connected += watches;
+  }
   return audience;
 }
 

@@ -1,6 +1,7 @@
 #include "rehearse/scenario/internal/run.hpp"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include <fmt/format.h>
@@ -97,6 +98,11 @@ void Run::fail(Place place, const std::string& text) {
 
 void Run::end() {
   if (!scheduler_.halted()) {
+    // A node that the last message has crashed needs a moment to show it. No mock may run any more.
+    if (const auto sent = streams_.stimulus_time(); sent && has_outside_peers()) {
+      const Duration left = *sent + default_refute_window - scheduler_.now();
+      scheduler_.unlocked([left] { std::this_thread::sleep_for(left); });
+    }
     scheduler_.take_mail();
     for (const auto& process : processes_) process->check();
     for (auto& [topic, outlet] : outlets_) outlet.close();

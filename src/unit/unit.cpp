@@ -26,6 +26,7 @@ Timer Unit::create_wall_timer(Span period, std::function<void()> callback) {
 
 Timer Unit::create_ticker(RosClock* clock, Duration period, std::function<void()> callback) {
   const std::lock_guard lock(*scheduler());
+  // NOLINTNEXTLINE(modernize-return-braced-init-list): the constructor is explicit.
   return Timer(host_.holder().make<Ticker>(*scheduler(), clock, host_.owner(), period,
                                            unlocked(scheduler(), std::move(callback))));
 }

@@ -1,9 +1,5 @@
 // Launching and steering rclcpp nodes. These run in both worlds.
 
-#include <sys/mman.h>
-
-#include <fstream>
-
 #include <rclcpp_action/rclcpp_action.hpp>
 
 #include "hosting/nodes.hpp"
@@ -13,13 +9,6 @@ namespace {
 
 using namespace robot;
 using testing::HasSubstr;
-
-/// A file in memory, so that a failing scenario leaves nothing behind.
-std::string file_with(const std::string& text) {
-  const std::string path = "/proc/self/fd/" + std::to_string(memfd_create("yaml", 0));
-  std::ofstream(path) << text;
-  return path;
-}
 
 SCENARIO(Hosting, ANodeRunsAndItsHandleExposesIt) {
   watch<Int32>("/out");
@@ -94,7 +83,7 @@ FAILING_SCENARIO(Hosting, SoDoesOneInAFile, SAYS("was given the parameter \"labl
 }
 
 FAILING_SCENARIO(Hosting, SoDoesAFileForAnotherNode,
-                 SAYS("has nothing for /r1/scaler", "are for: /scaler")) {
+                 SAYS("has no section for /r1/scaler", "are for: /scaler")) {
   launch<Scaler>(
       {.ns = "r1", .parameter_file = file_with("scaler:\n  ros__parameters:\n    factor: 1\n")});
 }

@@ -2,6 +2,9 @@
 
 // rclcpp nodes, written as their users would write them, with no thought of Rehearse.
 
+#include <sys/mman.h>
+
+#include <fstream>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +19,13 @@ namespace robot {
 using namespace std::chrono_literals;
 using rehearse::test::number;
 using std_msgs::msg::Int32;
+
+/// A file in memory, so that a failing scenario leaves nothing behind.
+inline std::string file_with(const std::string& text) {
+  const std::string path = "/proc/self/fd/" + std::to_string(memfd_create("yaml", 0));
+  std::ofstream(path) << text;
+  return path;
+}
 
 class Scaler : public rclcpp::Node {
  public:

@@ -54,8 +54,7 @@ void fill(const MessageType& type, std::byte* message) {
       if (field.is_bit_vector()) {
         (*static_cast<std::vector<bool>*>(data))[i] = *rc::gen::arbitrary<bool>();
       } else {
-        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the message is ours to change.
-        auto* elements = static_cast<std::byte*>(const_cast<void*>(field.elements(data)));
+        auto* elements = static_cast<std::byte*>(field.elements(data));
         fill_element(field, elements + (i * field.stride()));
       }
     }

@@ -51,21 +51,22 @@ void Mirror::survey(bool has_changed) {
   link_.scheduler().mailbox().put([this, sighting = std::move(sighting)] { apply(sighting); });
 }
 
-std::set<Gid> Mirror::named_writers() const {
+std::set<Gid> Mirror::named_endpoints() const {
   rcl_allocator_t allocator = rcl_get_default_allocator();
-  std::set<Gid> writers;
+  std::set<Gid> named;
+  const auto note = [&](const auto& info) {
+    if (info.node_name != unknown_node) named.insert(gid_of(info.endpoint_gid));
+  };
   for_each_name(
       [&](auto* list) {
         return rcl_get_topic_names_and_types(link_.main_node(), &allocator, true, list);
       },
       [&](const std::string& topic, const std::string& /*type*/) {
-        for_each_endpoint(rcl_get_publishers_info_by_topic, link_.main_node(), topic, true,
-                          [&](const auto& info) {
-                            if (info.node_name != unknown_node)
-                              writers.insert(gid_of(info.endpoint_gid));
-                          });
+        for_each_endpoint(rcl_get_publishers_info_by_topic, link_.main_node(), topic, true, note);
+        for_each_endpoint(rcl_get_subscriptions_info_by_topic, link_.main_node(), topic, true,
+                          note);
       });
-  return writers;
+  return named;
 }
 
 void Mirror::note_own_node(const std::string& name) {

@@ -43,14 +43,15 @@ void Probe::collect() {
   }
   if (pending_.empty()) return;
 
-  const std::set<Gid> writers = mirror_.named_writers();
-  const auto is_known = [&](const auto& writer) {
-    return writers.contains(gid_of(writer.data.data()));
-  };
+  const std::set<Gid> named = mirror_.named_endpoints();
+  const auto is_known = [&](const auto& gid) { return named.contains(gid_of(gid.data.data())); };
   std::vector<std::string> nodes;
   for (auto& [participant, info] : pending_) {
     std::erase_if(info.node_entities_info_seq, [&](const auto& node) {
-      if (!std::ranges::all_of(node.writer_gid_seq, is_known)) return false;
+      if (!std::ranges::all_of(node.writer_gid_seq, is_known) ||
+          !std::ranges::all_of(node.reader_gid_seq, is_known)) {
+        return false;
+      }
       nodes.push_back((node.node_namespace == "/" ? "" : node.node_namespace) + "/" +
                       node.node_name);
       return true;

@@ -62,7 +62,6 @@ class Tap : public Resource {
   }
 
   void receive(Kind kind, Sample sample) {
-    if (session_.own_publishers.contains(sample.sender)) return;
     const Endpoint* publisher = session_.mirror.find_publisher(sample.sender);
     sample.arrival.source = publisher != nullptr ? publisher : &stranger_;
     const auto [entry, is_new] = senders_.try_emplace(sample.sender);

@@ -77,6 +77,7 @@ class Receiver : public Resource {
   }
 
   void receive(std::span<const uint8_t> bytes, const rmw_message_info_t& info, Duration arrived) {
+    if (session_.own_publishers.contains(gid_of(info.publisher_gid.data))) return;
     try {
       sink_({{deserialize(type_, bytes), arrived},
              gid_of(info.publisher_gid.data),
@@ -99,13 +100,6 @@ class Receiver : public Resource {
 std::unique_ptr<Transport::Writer> open_writer(Session& session, const Endpoint& endpoint,
                                                const MessageType& type) {
   return std::make_unique<Sender>(session, endpoint, type);
-}
-
-std::unique_ptr<Resource> open_reader(Session& session, const Endpoint& endpoint,
-                                      const MessageType& type, Transport::Sink sink) {
-  return std::make_unique<Receiver>(
-      session, endpoint, type, endpoint.qos,
-      [sink = std::move(sink)](const Sample& sample) { sink(sample.arrival); });
 }
 
 std::unique_ptr<Resource> open_receiver(Session& session, const Endpoint& endpoint,

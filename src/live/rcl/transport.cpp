@@ -1,6 +1,7 @@
 #include "rehearse/live/transport.hpp"
 
 #include "rehearse/live/rcl/internal/endpoints.hpp"
+#include "rehearse/sim/transport.hpp"
 
 namespace rehearse {
 namespace rcl {
@@ -24,20 +25,43 @@ rcl_node_t* Session::node_for(const Endpoint& endpoint) {
 
 namespace {
 
+struct BothWriters : Transport::Writer {
+  BothWriters(std::unique_ptr<Writer> first, std::unique_ptr<Writer> second)
+      : writers{std::move(first), std::move(second)} {}
+
+  void write(const AnyMessage& message) override {
+    for (const auto& writer : writers) writer->write(message);
+  }
+
+  std::array<std::unique_ptr<Writer>, 2> writers;
+};
+
+struct BothReaders : Resource {
+  BothReaders(std::unique_ptr<Resource> first, std::unique_ptr<Resource> second)
+      : readers{std::move(first), std::move(second)} {}
+
+  std::array<std::unique_ptr<Resource>, 2> readers;
+};
+
 class RclTransport : public Transport {
  public:
   RclTransport(Scheduler& scheduler, Graph& graph, LiveOptions options)
-      : session_(scheduler, graph, std::move(options)) {
+      : inside_(make_sim_transport(scheduler, graph)),
+        session_(scheduler, graph, std::move(options)) {
     session_.mirror.hooks().insert(&on_newcomer_);
   }
 
   std::unique_ptr<Writer> open_writer(const Endpoint& endpoint, const MessageType& type) override {
-    return rcl::open_writer(session_, endpoint, type);
+    return std::make_unique<BothWriters>(inside_->open_writer(endpoint, type),
+                                         rcl::open_writer(session_, endpoint, type));
   }
 
   std::unique_ptr<Resource> open_reader(const Endpoint& endpoint, const MessageType& type,
                                         Sink sink) override {
-    return rcl::open_reader(session_, endpoint, type, std::move(sink));
+    auto outside = open_receiver(session_, endpoint, type, endpoint.qos,
+                                 [sink](const Sample& sample) { sink(sample.arrival); });
+    return std::make_unique<BothReaders>(inside_->open_reader(endpoint, type, std::move(sink)),
+                                         std::move(outside));
   }
 
   std::unique_ptr<Resource> open_tap(const Endpoint& endpoint, const MessageType& type,
@@ -64,6 +88,8 @@ class RclTransport : public Transport {
   std::function<void(const Endpoint&)> on_newcomer_ = [this](const Endpoint& /*endpoint*/) {
     session_.probe.invalidate();
   };
+  /// Messages between units and mocks go straight across, so they arrive as they are logged.
+  std::unique_ptr<Transport> inside_;
   Session session_;
 };
 

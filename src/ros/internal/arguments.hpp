@@ -25,6 +25,10 @@ class Arguments {
   [[nodiscard]] const rcl_arguments_t& parsed() const { return parsed_; }
   [[nodiscard]] rclcpp::NodeOptions node_options() const;
 
+  /// Makes `.parameters` win in a table that was read from `parsed()`. ROS 2 files them under the
+  /// wildcard, which a node's own section can beat.
+  void enforce_overrides(rcl_params_t& table) const;
+
   /// The parameters that were given to any of `nodes` by name, and not through a wildcard.
   [[nodiscard]] std::set<std::string> parameters_for(const std::vector<std::string>& nodes) const;
 

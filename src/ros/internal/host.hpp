@@ -43,13 +43,14 @@ class Host : public detail::Hosting {
   // For the launch's own threads.
 
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+  [[nodiscard]] bool is_stopping() const { return is_stopping_; }
   /// The default context, with the launch's arguments in place of its own.
   rcl_context_t* view_of_context() { return &view_; }
   /// The name for a node that asks for `wanted`.
   const char* name_for(const char* wanted) const;
   void note_node(const std::string& name);
   void note_service(const std::string& name);
-  void note_parameter(const std::string& name);
+  void note_parameter(const std::string& node, const std::string& name);
   /// The default context has been shut down. `is_to_blame` says that this launch did it.
   void note_shutdown(bool is_to_blame);
 
@@ -58,6 +59,8 @@ class Host : public detail::Hosting {
   void run_executable(const std::string& path);
   /// Sets a flag that a verb may be waiting for.
   void announce(bool& flag);
+  /// Ends the process unless `flag` is set within the verb's timeout.
+  static void await(Verb& verb, const bool& flag, const std::string& complaint);
   void fail(const std::string& text);
 
   Run& run_;
@@ -73,6 +76,7 @@ class Host : public detail::Hosting {
   bool is_started_ = false;
   bool is_finished_ = false;
   bool is_stopped_ = false;
+  std::atomic<bool> is_stopping_ = false;
   /// Once it is set, the run may be gone.
   std::atomic<bool> is_over_ = false;
 
@@ -81,6 +85,8 @@ class Host : public detail::Hosting {
   std::vector<std::string> nodes_;
   std::set<std::string> services_;
   std::set<std::string> declared_;
+  /// The nodes that have told of a declaration. Each does of use_sim_time, unless it tells of none.
+  std::set<std::string> announcers_;
 };
 
 }  // namespace rehearse::ros

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "rehearse/bus/bus.hpp"
@@ -19,5 +20,8 @@ void close();
 /// A section of a failure report: what has been waiting for a node to take it. Empty if nothing
 /// has.
 std::string report_untaken();
+
+/// Says so if the scenario has sent something to a node that no executor has ever waited for.
+std::optional<std::string> find_unspun_node();
 
 }  // namespace rehearse::rmw

@@ -42,6 +42,9 @@ class RosSession : public Resource {
   /// Fails the run if a node has left a parameter undeclared.
   virtual void check() = 0;
 
+  /// In sim, says so if the scenario has sent something to a node that has never been spun.
+  [[nodiscard]] virtual std::optional<std::string> find_unspun_node() const = 0;
+
   /// Stops every node, as an interrupt would.
   virtual void shut_down() = 0;
 

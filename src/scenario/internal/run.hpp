@@ -61,6 +61,7 @@ class Run {
 
   /// Throws UsageError if Rehearse was built without ROS 2.
   RosSession& ros();
+  [[nodiscard]] bool has_ros() const { return ros_ != nullptr; }
   [[nodiscard]] size_t hosted_nodes() const { return ros_ != nullptr ? ros_->running() : 0; }
 
   // The scenario's own endpoints, made when they are first needed.

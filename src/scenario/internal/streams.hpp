@@ -50,7 +50,11 @@ class Streams {
   void watch(KnownStream& known, const std::optional<Qos>& qos);
 
   /// Call it once the scenario has sent something that may make others send.
-  void note_stimulus() { last_stimulus_ = bus_.log().last_seq(); }
+  void note_stimulus() {
+    last_stimulus_ = bus_.log().last_seq();
+    stimulus_time_ = bus_.scheduler().now();
+  }
+  [[nodiscard]] std::optional<Duration> stimulus_time() const { return stimulus_time_; }
 
   /// The last seq that the verbs across streams have passed over.
   uint64_t& shared_cursor() { return shared_cursor_; }
@@ -64,6 +68,7 @@ class Streams {
   const Owner& owner_;
   std::map<std::pair<EventKind, std::string>, KnownStream> known_;
   uint64_t last_stimulus_ = 0;
+  std::optional<Duration> stimulus_time_;
   uint64_t shared_cursor_ = 0;
 };
 

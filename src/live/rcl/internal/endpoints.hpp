@@ -49,7 +49,8 @@ struct Sample {
   int64_t sent;
 };
 
-/// A subscription with this `qos`, whatever the endpoint's, that loses nothing to history depth.
+/// A subscription with this `qos`, whatever the endpoint's, that loses nothing to history depth. It
+/// does not hear this session's own publishers.
 std::unique_ptr<Resource> open_receiver(Session& session, const Endpoint& endpoint,
                                         const MessageType& type, const Qos& qos,
                                         std::function<void(Sample)> sink);
@@ -58,8 +59,6 @@ std::unique_ptr<Resource> open_receiver(Session& session, const Endpoint& endpoi
 
 std::unique_ptr<Transport::Writer> open_writer(Session& session, const Endpoint& endpoint,
                                                const MessageType& type);
-std::unique_ptr<Resource> open_reader(Session& session, const Endpoint& endpoint,
-                                      const MessageType& type, Transport::Sink sink);
 std::unique_ptr<Resource> open_tap(Session& session, const Endpoint& endpoint,
                                    const MessageType& type, Transport::Sink sink);
 std::unique_ptr<Resource> open_server(Session& session, const Endpoint& endpoint, ServiceType type,

@@ -19,8 +19,8 @@ class Mirror {
   /// On the link's thread: reads rcl's graph if it has changed, and posts the result.
   void survey(bool has_changed);
 
-  /// On the link's thread: the DDS writers whose nodes are known, those of services included.
-  [[nodiscard]] std::set<Gid> named_writers() const;
+  /// On the link's thread: the DDS endpoints whose nodes are known, those of services included.
+  [[nodiscard]] std::set<Gid> named_endpoints() const;
 
   /// Call it before an endpoint is made on the node. Safe from any thread.
   void note_own_node(const std::string& name);

@@ -16,7 +16,7 @@ namespace rehearse::rcl {
 /// reader of that topic hears from one, it has matched the reader, and so every reader that was
 /// announced before it. Writers are announced apart from readers, so a node must answer two probes
 /// in a row, which gives their announcements a whole round trip more. An answer also lists the
-/// node's writers, and counts only once the graph has them all.
+/// node's endpoints, and counts only once the graph has them all.
 class Probe {
  public:
   Probe(Link& link, Mirror& mirror, Graph& graph);

@@ -1,0 +1,112 @@
+// Ordinary mistakes and habits around rclcpp nodes that must not pass, hang or flake.
+
+#include <future>
+#include <thread>
+
+#include "hosting/nodes.hpp"
+
+namespace rehearse::test {
+namespace {
+
+using namespace robot;
+
+/// Has a worker from its constructor to its destructor.
+class Worker : public rclcpp::Node {
+ public:
+  explicit Worker(const std::function<void()>& work) : Node("worker"), thread_(work) {}
+
+ private:
+  std::jthread thread_;
+};
+
+FAILING_SCENARIO(Mistakes, AWatchDoesNotExcuseAMisspeltTopic,
+                 SAYS("nobody can hear it", "Did you mean \"/in\"?")) {
+  watch<Int32>("/inn");
+  launch<Scaler>();
+  publish("/inn", number(1), {.timeout = briefly});
+}
+
+FAILING_SCENARIO(Sim, ANodeThatIsNeverSpunRefutesNothing,
+                 SAYS("node /scaler has never been spun", "adopt"), .world = World::Sim) {
+  const auto scaler = std::make_shared<Scaler>(rclcpp::NodeOptions());
+  publish("/in", number(1));
+  refute_message<Int32>("/out");
+}
+
+FAILING_SCENARIO(Mistakes, AnAdoptedNodesWorkerMayNotShutRosDown,
+                 SAYS("node /worker called rclcpp::shutdown()")) {
+  static std::promise<void> adopted;
+  adopt(std::make_shared<Worker>([] {
+    adopted.get_future().wait();
+    rclcpp::shutdown();
+  }));
+  adopted.set_value();
+  sleep_for(1h);
+}
+
+SCENARIO(Mistakes, WhatAConstructorPublishesIsHeard) {
+  watch<Int32>("/early");
+  bare("eager",
+       [](Bare& node) { node.keep(node.create_publisher<Int32>("early", 1))->publish(number(1)); });
+  expect_next("/early", data(1));
+}
+
+SCENARIO(Mistakes, ASecondSubscriberIsHeardStraightAfterItsLaunch) {
+  watch<Int32>("/out");
+  launch<Scaler>();
+  publish("/in", number(1));
+  expect_next("/out", data(2));
+  launch<Scaler>({.name = "second"});
+  publish("/in", number(2));
+  expect_sequence("/out", {data(4), data(4)});
+}
+
+SCENARIO(Mistakes, OverridesBeatEverySectionOfAFile, .use_sim_time = SimTime::Manual) {
+  const std::string file = file_with(
+      "/**:\n  ros__parameters:\n    other: 1\n"
+      "hidden:\n  ros__parameters:\n    value: 3\n    use_sim_time: false\n");
+  launch<Plain>({.parameters = {{"value", 5}}, .parameter_file = file});
+  expect_next<Int32>("/out", data(105));
+}
+
+FAILING_SCENARIO(Mistakes, AWildcardDoesNotExcuseAMisspeltSection,
+                 SAYS("has no section for /scaler", "/scalre")) {
+  launch<Scaler>({.parameter_file = file_with("/**:\n  ros__parameters:\n    label: a\nscalre:\n  "
+                                              "ros__parameters:\n    factor: 3\n")});
+}
+
+SCENARIO(Mistakes, ANodeNeedNotAnnounceItsParameters) {
+  struct Quiet : rclcpp::Node {
+    Quiet() : Node("quiet", rclcpp::NodeOptions().start_parameter_event_publisher(false)) {
+      declare_parameter("gain", 1);
+    }
+    rclcpp::Node helper{"helper"};
+  };
+  EXPECT_EQ(launch<Quiet>({.parameters = {{"gain", 2}}})->get_parameter("gain").as_int(), 2);
+}
+
+SCENARIO(Mistakes, StopEndsALoopOnOk) {
+  std::atomic<bool> has_ended = false;
+  launch<Worker>({}, [&] {
+    while (rclcpp::ok()) std::this_thread::sleep_for(1ms);
+    has_ended = true;
+  }).stop();
+  EXPECT_TRUE(has_ended);
+  EXPECT_TRUE(rclcpp::ok());
+}
+
+FAILING_SCENARIO(Mistakes, ADestructorThatNeverReturnsFailsStop,
+                 SAYS("stop \"/worker\" timed out", "destructor has not returned")) {
+  launch<Worker>({.startup_timeout = 3s}, [] { std::this_thread::sleep_for(1h); }).stop();
+}
+
+FAILING_SCENARIO(Sim, ACrashFromTheLastMessageFails, SAYS("crashed with SIGABRT"),
+                 .world = World::Sim) {
+  bare("brittle", [](Bare& node) {
+    node.keep(node.create_subscription<Int32>("in", 1, [](const Int32& /*in*/) { std::abort(); }));
+  });
+  publish("/in", number(1));
+}
+
+}  // namespace
+}  // namespace rehearse::test
