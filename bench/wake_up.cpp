@@ -118,7 +118,7 @@ Figures wake_expect() {
 
 TEST(Bench, WakeUp) {
   const Figures figures = side_by_side({[] { return measure({.world = World::Live}, wake_expect); },
-                                        [] { return measure({.world = World::Sim}, wake_bare); }});
+                                        [] { return measure({.world = World::Live}, wake_bare); }});
   compare(figures, with_expect, with_listener, Target{1.5, false});
   compare(figures, with_expect, inside_listener, std::nullopt);
 }

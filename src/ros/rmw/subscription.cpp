@@ -59,9 +59,7 @@ rmw_subscription_t* create_subscription(const rmw_node_t* node,
                                         const char* topic, const rmw_qos_profile_t* qos,
                                         const rmw_subscription_options_t* options) {
   const Node& owner = check_endpoint(node, type, topic, qos);
-  require(given(options, "the options").require_unique_network_flow_endpoints !=
-              RMW_UNIQUE_NETWORK_FLOW_ENDPOINTS_STRICTLY_REQUIRED,
-          "the sim world has no network flows");
+  check_topic_options(options);
   rmw_qos_profile_t profile = *qos;
 #ifdef REHEARSE_RMW_JAZZY
   pass_on(rmw_dds_common::qos_profile_get_best_available_for_topic_subscription(

@@ -173,6 +173,13 @@ void set_inbox_callback(Handle* handle, rmw_event_callback_t callback, const voi
 Node& check_endpoint(const rmw_node_t* node, const void* type, const char* name,
                      const rmw_qos_profile_t* qos);
 
+template <class Options>
+void check_topic_options(const Options* options) {
+  require(given(options, "the options").require_unique_network_flow_endpoints !=
+              RMW_UNIQUE_NETWORK_FLOW_ENDPOINTS_STRICTLY_REQUIRED,
+          "the sim world has no network flows");
+}
+
 /// `requested`, with what it leaves to the system filled in.
 rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested);
 
