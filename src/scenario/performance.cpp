@@ -6,6 +6,7 @@
 #include "rehearse/scenario/internal/verb.hpp"
 #include "rehearse/scenario/isolation/internal/child.hpp"
 #include "rehearse/scenario/isolation/internal/parent.hpp"
+#include "rehearse/threads/capture.hpp"
 #include "rehearse/threads/heap.hpp"
 
 namespace rehearse {
@@ -30,6 +31,9 @@ class Performance {
       return "";
     }
     if (box != nullptr) run->bus().log().add_sink([box](const Event& event) { box->note(event); });
+
+    // A forked process begins with one thread.
+    if (box != nullptr && run->is_sim()) note_all_threads_captured();
 
     std::unique_ptr<Scenario> scenario;
     stage(*run, "the fixture's constructor", [&] { scenario = definition.make(); });

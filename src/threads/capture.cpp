@@ -72,7 +72,15 @@ void capture_threads(Scheduler& scheduler) {
   }
 }
 
-void release_threads() { threads::is_capturing = false; }
+void note_all_threads_captured() {
+  threads::are_all_captured = true;
+  threads::count_as_single_threaded();
+}
+
+void release_threads() {
+  threads::is_capturing = false;
+  if (std::exchange(threads::are_all_captured, false)) __libc_single_threaded = 0;
+}
 
 }  // namespace rehearse
 

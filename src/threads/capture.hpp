@@ -10,6 +10,10 @@ namespace rehearse {
 /// UsageError if that has not taken effect.
 void capture_threads(Scheduler& scheduler);
 
+/// Says that the process has no thread that is not captured. libstdc++ can then count references
+/// without atomic instructions, of which an rclcpp executor runs hundreds for each callback.
+void note_all_threads_captured();
+
 /// Gives libc back to the calling thread. Threads that are still captured never run again.
 void release_threads();
 

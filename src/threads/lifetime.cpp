@@ -101,6 +101,7 @@ int start_captured(Scheduler& scheduler, pthread_t* id, const pthread_attr_t* gi
     const auto outside = Strand::step_outside();
     error = libc().pthread_create(&thread.id, &attributes, run_captured, &thread);
   }
+  count_as_single_threaded();
   pthread_attr_destroy(&attributes);
   if (error != 0) scheduler.give_up("the system refused to start another thread");
   *id = thread.id;

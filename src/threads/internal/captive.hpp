@@ -2,6 +2,8 @@
 
 // What the definitions of libc's functions share.
 
+#include <sys/single_threaded.h>
+
 #include <ctime>
 #include <optional>
 
@@ -10,12 +12,18 @@
 namespace rehearse::threads {
 
 inline constinit bool is_capturing = false;
+inline constinit bool are_all_captured = false;
 inline constinit int started_threads = 0;
 
 /// The calling thread's strand, if libc must behave virtually for it.
 inline Strand* captive() {
   Strand* strand = Strand::current();
   return strand != nullptr && is_capturing ? strand : nullptr;
+}
+
+/// glibc clears its flag when a thread starts. This sets it again, if that is safe.
+inline void count_as_single_threaded() {
+  if (are_all_captured) __libc_single_threaded = 1;
 }
 
 /// Blocks until `wake` is called for `address`, and returns true, or until `deadline`.

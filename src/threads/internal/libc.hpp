@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cxxabi.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -10,10 +11,15 @@
 
 #include <ctime>
 
+using __cxxabiv1::__cxa_guard_abort;
+using __cxxabiv1::__cxa_guard_acquire;
+using __cxxabiv1::__cxa_guard_release;
+
 namespace rehearse::threads {
 
 // clang-format off
 #define REHEARSE_LIBC_FUNCTIONS(X) \
+  X(__cxa_guard_abort) X(__cxa_guard_acquire) X(__cxa_guard_release) \
   X(clock_gettime) X(clock_nanosleep) X(getentropy) \
   X(getrandom) X(gettimeofday) X(get_nprocs) \
   X(nanosleep) X(pthread_barrier_init) X(pthread_barrier_wait) \
