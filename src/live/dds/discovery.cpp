@@ -30,7 +30,7 @@ Discovery::Discovery(Scheduler& scheduler, Graph& graph, LiveOptions options)
               graph_.announce_change();
             }),
       participant_(scheduler, std::move(options), *this),
-      handshake_(participant_.prefix()),
+      handshake_(participant_),
       names_reader_(participant_, node_names_address, Qos::latched(), "Rehearse",
                     Reader::Hears::OtherProcesses,
                     [this](const Sample& sample) { learn_names(sample); }) {}

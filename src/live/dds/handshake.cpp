@@ -37,11 +37,34 @@ rtps::StatefulWriter* announcer(const rtps::GuidPrefix_t& self, const rtps::Enti
 
 }  // namespace
 
-Handshake::Handshake(const rtps::GuidPrefix_t& self)
-    : announcers_{announcer(self, rtps::c_EntityId_SEDPPubWriter),
-                  announcer(self, rtps::c_EntityId_SEDPSubWriter)} {}
+Handshake::Handshake(Participant& participant)
+    : participant_(participant),
+      announcers_{announcer(participant.prefix(), rtps::c_EntityId_SEDPPubWriter),
+                  announcer(participant.prefix(), rtps::c_EntityId_SEDPSubWriter)} {}
 
-bool Handshake::is_complete(const rtps::GuidPrefix_t& peer) const {
+bool Handshake::is_complete(const rtps::GuidPrefix_t& peer) {
+  if (!has_acknowledged(peer)) return false;
+  const uint64_t before = count_announcements();
+  const uint64_t real = before - markers_announced_;
+  if (std::exchange(marked_[peer], real) == real) return true;
+  // Fast DDS can acknowledge an announcement while it is still matching it. One thread handles them
+  // all, so that is over once a later one has been acknowledged.
+  marker_.emplace(participant_, Address{"rehearse_handshake", "rehearse::Marker"}, Qos{},
+                  "Rehearse", Reader::Hears::OtherProcesses, [](const Sample& /*sample*/) {});
+  markers_announced_ += count_announcements() - before;
+  return false;
+}
+
+uint64_t Handshake::count_announcements() const {
+  uint64_t count = 0;
+  for (rtps::StatefulWriter* writer : announcers_) {
+    const std::lock_guard lock(writer->getMutex());
+    count += writer->next_sequence_number().to64long();
+  }
+  return count;
+}
+
+bool Handshake::has_acknowledged(const rtps::GuidPrefix_t& peer) const {
   return std::ranges::all_of(announcers_, [&](rtps::StatefulWriter* writer) {
     const std::lock_guard lock(writer->getMutex());
     bool has_everything = false;
