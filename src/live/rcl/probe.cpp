@@ -1,7 +1,10 @@
 #include "rehearse/live/rcl/internal/probe.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
+#include <fmt/core.h>
 #include <rmw/rmw.h>
 #include <rosidl_typesupport_cpp/message_type_support.hpp>
 
@@ -44,7 +47,11 @@ void Probe::collect() {
   if (pending_.empty()) return;
 
   const std::set<Gid> named = mirror_.named_endpoints();
-  const auto is_known = [&](const auto& gid) { return named.contains(gid_of(gid.data.data())); };
+  // Early Jazzy goes on listing endpoints that have been destroyed, and those never come.
+  const bool has_waited = link_.scheduler().now() - round_start_ > std::chrono::milliseconds(500);
+  const auto is_known = [&](const auto& gid) {
+    return has_waited || named.contains(gid_of(gid.data.data()));
+  };
   std::vector<std::string> nodes;
   for (auto& [participant, info] : pending_) {
     std::erase_if(info.node_entities_info_seq, [&](const auto& node) {
@@ -76,19 +83,22 @@ void Probe::note_answers(uint64_t round, const std::vector<std::string>& nodes) 
 
 void Probe::begin_round() {
   end_round();
+  // On a node of its own, since other processes wait to see every reader that a node lists.
+  node_ =
+      rcl_node_get_rmw_handle(link_.node_for(fmt::format("node /_rehearse_probe_{}", getpid())));
   rmw_qos_profile_t qos = to_rmw(Qos::latched(Qos::keep_all));
   qos.avoid_ros_namespace_conventions = true;
   const rmw_subscription_options_t options = rmw_get_default_subscription_options();
   // rcl would put a slash before the name.
   rmw_subscription_t* reader = rmw_create_subscription(
-      rcl_node_get_rmw_handle(link_.main_node()),
-      rosidl_typesupport_cpp::get_message_type_support_handle<ParticipantEntitiesInfo>(),
+      node_, rosidl_typesupport_cpp::get_message_type_support_handle<ParticipantEntitiesInfo>(),
       "ros_discovery_info", &qos, &options);
   if (reader == nullptr) check(RCL_RET_ERROR);
   {
     const std::lock_guard lock(mutex_);
     reader_ = reader;
     ++round_;
+    round_start_ = link_.scheduler().now();
   }
   const auto on_answer = [](const void* link, size_t /*count*/) {
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): rmw hands back a pointer to const.
@@ -102,8 +112,7 @@ void Probe::end_round() {
   const std::lock_guard lock(mutex_);
   pending_.clear();
   if (reader_ == nullptr) return;
-  ignore(rmw_destroy_subscription(rcl_node_get_rmw_handle(link_.main_node()),
-                                  std::exchange(reader_, nullptr)));
+  ignore(rmw_destroy_subscription(node_, std::exchange(reader_, nullptr)));
 }
 
 }  // namespace rehearse::rcl

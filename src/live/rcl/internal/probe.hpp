@@ -53,6 +53,8 @@ class Probe {
 
   std::mutex mutex_;
   uint64_t round_ = 0;
+  Duration round_start_{};
+  rmw_node_t* node_ = nullptr;
   rmw_subscription_t* reader_ = nullptr;
   /// The last answer of each participant in this round, until it has counted.
   std::map<Gid, rmw_dds_common::msg::ParticipantEntitiesInfo> pending_;
