@@ -11,6 +11,7 @@
 
 #include <ctime>
 
+// NOLINTBEGIN(bugprone-reserved-identifier): some of the names are the C++ ABI's.
 using __cxxabiv1::__cxa_guard_abort;
 using __cxxabiv1::__cxa_guard_acquire;
 using __cxxabiv1::__cxa_guard_release;
@@ -46,6 +47,7 @@ struct Libc {
 #undef REHEARSE_MEMBER
   bool is_found;
 };
+// NOLINTEND(bugprone-reserved-identifier)
 
 inline constinit Libc next_libc{};
 
