@@ -42,9 +42,13 @@ if(REHEARSE_EXAMPLES OR REHEARSE_DEVELOP)
   # The examples call find_package, as users' projects do. Here all that it would define exists.
   set(rehearse_DIR "${PROJECT_BINARY_DIR}/in-tree")
   file(CONFIGURE OUTPUT "${rehearse_DIR}/rehearseConfig.cmake" CONTENT "")
+  add_subdirectory(examples/brake)
   add_subdirectory(examples/cleaner)
 endif()
 if(REHEARSE_DEVELOP)
+  # Where `./dev` puts the other implementations that tests and benchmarks compare with.
+  set(INTEROP_DEFINITIONS INTEROP_SCRIPTS="${PROJECT_SOURCE_DIR}/tests/interop"
+                          INTEROP_TOOLS="${PROJECT_SOURCE_DIR}/build/tools")
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()

@@ -11,6 +11,18 @@ if(REHEARSE_ROS)
   return()
 endif()
 
+# A header that lists the messages, so that a bag with no schemas can be read with them.
+file(GLOB messages RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS "*/msg/*.msg")
+list(TRANSFORM messages REPLACE "\\.msg$" "")
+foreach(message IN LISTS messages)
+  _rehearse_header_stem(stem ${message})
+  string(APPEND includes "#include <${stem}.hpp>\n")
+endforeach()
+list(TRANSFORM messages REPLACE "/" "::")
+list(JOIN messages ", " messages)
+file(CONFIGURE OUTPUT listing/standard_messages.hpp
+     CONTENT "${includes}#include <tuple>\nusing StandardMessages = std::tuple<${messages}>;\n")
+
 foreach(package IN LISTS REHEARSE_STANDARD_INTERFACES)
   file(GLOB files CONFIGURE_DEPENDS "${package}/*/*")
   set(target rehearse_${package})

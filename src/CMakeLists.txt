@@ -5,6 +5,8 @@ rehearse_add_layer(threads OBJECT PUBLIC rehearse::kernel PRIVATE ${CMAKE_DL_LIB
 find_path(REHEARSE_LIBDW_HEADERS elfutils/libdwfl.h REQUIRED)
 target_include_directories(rehearse_threads SYSTEM PRIVATE "${REHEARSE_LIBDW_HEADERS}")
 rehearse_add_layer(message PUBLIC rehearse::kernel rehearse::rosidl PRIVATE fastcdr)
+rehearse_add_layer(schema PUBLIC rehearse::message PRIVATE rehearse::interfaces)
+target_include_directories(rehearse_schema SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/interfaces/listing")
 rehearse_add_layer(events PUBLIC rehearse::message)
 rehearse_add_layer(bus PUBLIC rehearse::events rehearse::interfaces)
 rehearse_add_layer(sim PUBLIC rehearse::bus)
@@ -14,9 +16,11 @@ if(REHEARSE_ROS)
 else()
   rehearse_add_layer(live EXCLUDE rcl PUBLIC rehearse::bus PRIVATE fastrtps fastcdr)
 endif()
+rehearse_add_layer(bag PUBLIC rehearse::bus PRIVATE rehearse::schema SQLite::SQLite3 PkgConfig::REHEARSE_BAG)
 rehearse_add_layer(unit PUBLIC rehearse::bus PRIVATE rehearse::live)
-rehearse_add_layer(scenario PUBLIC rehearse::unit GTest::gmock GTest::gtest
-                            PRIVATE rehearse::sim rehearse::live rehearse::threads)
+rehearse_add_layer(harness PUBLIC rehearse::unit rehearse::bag PRIVATE rehearse::sim)
+rehearse_add_layer(scenario PUBLIC rehearse::harness GTest::gmock GTest::gtest
+                            PRIVATE rehearse::schema rehearse::sim rehearse::live rehearse::threads)
 if(REHEARSE_ROS)
   rehearse_add_layer(ros OBJECT PUBLIC rehearse::scenario rclcpp::rclcpp
     PRIVATE rehearse::live rehearse::sim rehearse::threads ament_index_cpp::ament_index_cpp class_loader::class_loader
@@ -27,6 +31,12 @@ if(REHEARSE_ROS)
     target_link_libraries(rehearse_ros PRIVATE tf2::tf2 tf2_msgs::tf2_msgs__rosidl_typesupport_cpp)
   endif()
 endif()
+
+find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+rehearse_add_layer(cli PROGRAM PRIVATE rehearse::bag rehearse::live rehearse::schema CLI11::CLI11
+                                       nlohmann_json::nlohmann_json)
+target_compile_definitions(rehearse_cli PRIVATE REHEARSE_VERSION="${PROJECT_VERSION}")
 
 # What users link: the library with <rehearse/rehearse.hpp>, and the same with a main().
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/rehearse.hpp"

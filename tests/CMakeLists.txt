@@ -6,7 +6,8 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC rehearse::main rehearse::live cleaner_unit)
 target_compile_definitions(test_support
   PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/reports/golden"
-  PUBLIC PEER_PROGRAM="$<TARGET_FILE:peer>" SPECIMENS_PROGRAM="$<TARGET_FILE:specimens>")
+  PUBLIC PEER_PROGRAM="$<TARGET_FILE:peer>" SPECIMENS_PROGRAM="$<TARGET_FILE:specimens>"
+         REHEARSE_PROGRAM="$<TARGET_FILE:rehearse_cli>")
 
 add_executable(peer programs/peer.cpp)
 target_include_directories(peer PRIVATE .)
@@ -21,7 +22,7 @@ function(add_test_folder folder)
   rehearse_add_test(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support ${ARGN})
   set_target_properties(${folder}_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
-  add_dependencies(${folder}_test peer specimens)
+  add_dependencies(${folder}_test peer specimens rehearse_cli)
 endfunction()
 
 # Runs the targets' scenarios again in the live world, under `prefix`, with further properties.
@@ -32,6 +33,7 @@ function(add_live_tests prefix targets)
   endforeach()
 endfunction()
 
+include(changed_example.cmake)
 add_test_folder(usage)
 if(REHEARSE_ROS)
   include(with_ros.cmake)

@@ -13,6 +13,15 @@ include(test_msgs.cmake)
 rehearse_add_interfaces(example_interfaces ros_demos/interfaces/AddTwoInts.srv)
 rehearse_add_interfaces(action_tutorials_interfaces ros_demos/interfaces/Fibonacci.action)
 
+set(REHEARSE_PUBLIC_DATA "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
+    "Holds mcap-conformance/ and bags/. The tests that need them are skipped without")
+find_package(nlohmann_json REQUIRED)
+add_test_folder(bags test_msgs rehearse::schema nlohmann_json::nlohmann_json SQLite::SQLite3 PkgConfig::REHEARSE_BAG)
+target_compile_definitions(bags_test PRIVATE PUBLIC_DATA="${REHEARSE_PUBLIC_DATA}"
+  TEST_INTERFACE_FILES="${TEST_INTERFACE_FILES}" TEST_MSGS_BUILD="${CMAKE_CURRENT_BINARY_DIR}/test_msgs"
+  ${INTEROP_DEFINITIONS})
+add_subdirectory(fuzz)
+add_test_folder(units)
 add_test_folder(internals test_msgs rapidcheck)
 add_test_folder(isolation)
 add_test_folder(live)

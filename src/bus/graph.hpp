@@ -9,6 +9,7 @@
 
 #include "rehearse/bus/qos.hpp"
 #include "rehearse/kernel/scheduler.hpp"
+#include "rehearse/message/type.hpp"
 
 namespace rehearse {
 
@@ -33,6 +34,10 @@ struct Endpoint {
   /// For a server or client whose way of pairing requests with responses is not ours, its vendor.
   std::string foreign_vendor = {};
 
+  /// Where this process has them: the type of its messages, or of its requests and its responses.
+  const MessageType* message = nullptr;
+  const MessageType* response = nullptr;
+
   /// Its index in the graph.
   uint32_t id = 0;
   bool is_alive = true;
@@ -44,9 +49,29 @@ struct Endpoint {
   bool missed_latched = false;
 };
 
+/// A publisher or a subscription of this process.
+inline Endpoint topic_end(Role role, std::string topic, const MessageType& type, const Qos& qos) {
+  return {
+      .role = role, .name = std::move(topic), .type = type.name(), .qos = qos, .message = &type};
+}
+
+/// A server or a client of this process.
+inline Endpoint service_end(Role role, std::string service, ServiceType type) {
+  return {.role = role,
+          .name = std::move(service),
+          .type = type.name(),
+          .message = type.request,
+          .response = type.response};
+}
+
 /// The full name of the node that an endpoint's owner is. Empty if it is not a node.
 inline std::string node_of(const std::string& owner) {
   return owner.starts_with("node /") ? owner.substr(owner.find('/')) : "";
+}
+
+/// Whether it belongs to something under test, and not to the scenario.
+inline bool is_of_a_node(const Endpoint& endpoint) {
+  return !endpoint.is_local || endpoint.owner.starts_with("node /");
 }
 
 /// Whether messages flow from `publisher` to `subscription`.

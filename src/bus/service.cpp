@@ -5,11 +5,13 @@
 namespace rehearse {
 namespace {
 
-void record(Bus& bus, EventKind kind, const std::string& service, Duration time,
-            const AnyMessage& payload) {
-  if (is_part_of_action(service)) return;
-  bus.log().record(bus.log().stream(kind, service, payload.type()),
-                   {.time = time, .payload = payload});
+/// Records a request, or the response to the request with that seq. Returns the event's seq.
+uint64_t record(Bus& bus, EventKind kind, const Endpoint& end, Duration time,
+                const AnyMessage& payload, uint64_t request = 0) {
+  if (is_part_of_action(end.name)) return 0;
+  bus.log().record(bus.log().stream(kind, end.name, payload.type()),
+                   {.time = time, .payload = payload, .request = request, .source = end.id});
+  return bus.log().last_seq();
 }
 
 /// Where a service has several servers in this process, the oldest records its calls.
@@ -25,16 +27,17 @@ const Endpoint* recording_server(Bus& bus, const Endpoint& endpoint) {
 
 ServiceInlet::ServiceInlet(Bus& bus, const Owner& owner, const std::string& service,
                            ServiceType type, const Transport::RequestSink& sink)
-    : listing_(bus, owner, {Role::Server, service, type.name()}),
+    : listing_(bus, owner, service_end(Role::Server, service, type)),
       server_(bus.transport().open_server(
           *listing_, type,
           [&bus, &self = *listing_, sink](const Arrival& request, Transport::Reply reply) {
-            if (recording_server(bus, self) == &self) {
-              record(bus, EventKind::Request, self.name, request.time, request.message);
-            }
-            sink(request, [&bus, &self, reply = std::move(reply)](const AnyMessage& response) {
+            const uint64_t seq =
+                recording_server(bus, self) == &self
+                    ? record(bus, EventKind::Request, self, request.time, request.message)
+                    : 0;
+            sink(request, [&bus, &self, seq, reply = std::move(reply)](const AnyMessage& response) {
               if (!self.is_alive) return;
-              record(bus, EventKind::Response, self.name, bus.scheduler().now(), response);
+              record(bus, EventKind::Response, self, bus.scheduler().now(), response, seq);
               reply(response);
             });
           })) {}
@@ -56,7 +59,7 @@ ServiceClient::ServiceClient(Bus& bus, const Owner& owner, const std::string& se
                              ServiceType type)
     : bus_(bus),
       owner_(owner),
-      listing_(bus, owner, {Role::Client, service, type.name()}),
+      listing_(bus, owner, service_end(Role::Client, service, type)),
       caller_(bus.transport().open_caller(*listing_, type)),
       listener_(bus.graph(), bus.scheduler(), owner, service, [this] { send_held(); }) {}
 
@@ -90,10 +93,12 @@ void ServiceClient::send_held() {
 }
 
 void ServiceClient::send(uint64_t id, const AnyMessage& request) {
-  const bool records = !has_local_server();
-  if (records) record(bus_, EventKind::Request, listing_->name, bus_.scheduler().now(), request);
-  caller_->call(request, [this, id, records](const Arrival& response) {
-    if (records) record(bus_, EventKind::Response, listing_->name, response.time, response.message);
+  const uint64_t seq = has_local_server() ? 0
+                                          : record(bus_, EventKind::Request, *listing_,
+                                                   bus_.scheduler().now(), request);
+  caller_->call(request, [this, id, seq](const Arrival& response) {
+    if (seq != 0)
+      record(bus_, EventKind::Response, *listing_, response.time, response.message, seq);
     const auto found = calls_.find(id);
     if (found == calls_.end() || found->second.response) return;
     found->second.response = response.message;

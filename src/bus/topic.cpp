@@ -29,7 +29,7 @@ Stream::Filter backlog_for(Bus& bus, const Stream& stream, const Endpoint& subsc
 TopicWriter::TopicWriter(Bus& bus, const Owner& owner, const std::string& topic,
                          const MessageType& type, const Qos& qos)
     : bus_(bus),
-      listing_(bus, owner, {Role::Publisher, topic, type.name(), qos}),
+      listing_(bus, owner, topic_end(Role::Publisher, topic, type, qos)),
       stream_(is_part_of_action(topic) ? nullptr
                                        : &bus.log().stream(EventKind::Message, topic, type)),
       writer_(bus.transport().open_writer(*listing_, type)) {}
@@ -52,7 +52,7 @@ size_t TopicWriter::audience() const {
 
 TopicReader::TopicReader(Bus& bus, const Owner& owner, const std::string& topic,
                          const MessageType& type, const Qos& qos, Callback callback)
-    : listing_(bus, owner, {Role::Subscription, topic, type.name(), qos}),
+    : listing_(bus, owner, topic_end(Role::Subscription, topic, type, qos)),
       job_(bus.scheduler(), owner, topic,
            [this, callback = std::move(callback)] {
              if (const std::optional<AnyMessage> message = take()) callback(*message);
@@ -63,6 +63,7 @@ TopicReader::TopicReader(Bus& bus, const Owner& owner, const std::string& topic,
 void TopicReader::receive(const AnyMessage& message) {
   if (queue_.size() == listing_->qos.depth) {
     queue_.pop_front();
+    ++void_turns_;
     ++dropped_;
   }
   queue_.push_back(message);
@@ -70,8 +71,8 @@ void TopicReader::receive(const AnyMessage& message) {
 }
 
 std::optional<AnyMessage> TopicReader::take() {
-  if (dropped_ > 0) {
-    --dropped_;
+  if (void_turns_ > 0) {
+    --void_turns_;
     return std::nullopt;
   }
   AnyMessage message = std::move(queue_.front());
@@ -79,15 +80,17 @@ std::optional<AnyMessage> TopicReader::take() {
   return message;
 }
 
+Endpoint watch_end(const std::string& topic, const MessageType& type,
+                   const std::optional<Qos>& qos) {
+  Endpoint end = topic_end(Role::Subscription, topic, type, qos.value_or(weakest_request));
+  end.is_observer = true;
+  end.hears_all = !qos;
+  return end;
+}
+
 TopicWatch::TopicWatch(Bus& bus, const Owner& owner, const std::string& topic,
                        const MessageType& type, const std::optional<Qos>& qos)
-    : listing_(bus, owner,
-               {.role = Role::Subscription,
-                .name = topic,
-                .type = type.name(),
-                .qos = qos.value_or(weakest_request),
-                .is_observer = true,
-                .hears_all = !qos}) {
+    : listing_(bus, owner, watch_end(topic, type, qos)) {
   Stream& stream = bus.log().stream(EventKind::Message, topic, type);
   if (qos) {
     const auto admits = [&graph = bus.graph(), &self = *listing_](const Event& event) {

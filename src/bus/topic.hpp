@@ -38,6 +38,9 @@ class TopicReader : public Resource {
   TopicReader(Bus& bus, const Owner& owner, const std::string& topic, const MessageType& type,
               const Qos& qos, Callback callback);
 
+  /// How many messages have been pushed out of the queue.
+  [[nodiscard]] uint64_t dropped() const { return dropped_; }
+
  private:
   void receive(const AnyMessage& message);
   std::optional<AnyMessage> take();
@@ -45,10 +48,15 @@ class TopicReader : public Resource {
   Listing listing_;
   std::deque<AnyMessage> queue_;
   /// Turns of `job_` whose message was pushed out of the queue.
-  size_t dropped_ = 0;
+  size_t void_turns_ = 0;
+  uint64_t dropped_ = 0;
   Job job_;
   std::unique_ptr<Resource> reader_;
 };
+
+/// A subscription that only looks on. With no `qos` it hears every publisher.
+Endpoint watch_end(const std::string& topic, const MessageType& type,
+                   const std::optional<Qos>& qos);
 
 /// Keeps every message of a topic in the event log, starting with the backlog.
 class TopicWatch : public Resource {

@@ -6,6 +6,7 @@
 
 #include "rehearse/events/internal/rules.hpp"
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/message/convert.hpp"
 #include "rehearse/message/print.hpp"
 
 namespace rehearse {
@@ -55,20 +56,30 @@ class Predicate : public Rule {
                                  shape.name()));
   }
 
-  [[nodiscard]] bool test(const FieldValue& value) const override { return test_(value); }
+  [[nodiscard]] bool test(const FieldValue& value) const override { return call(test_, value); }
   [[nodiscard]] std::string phrase() const override { return phrase_; }
 
   void explain(const FieldValue& value, const std::string& path,
                std::vector<Finding>& findings) const override {
     Rule::explain(value, path, findings);
-    if (why_not_ && !findings.back().complaint.empty()) findings.back().complaint = why_not_(value);
+    if (why_not_ && !findings.back().complaint.empty())
+      findings.back().complaint = call(why_not_, value);
   }
 
  private:
+  /// A message from a bag is not yet the struct that the function takes.
+  template <class Result>
+  [[nodiscard]] Result call(const std::function<Result(const FieldValue&)>& function,
+                            const FieldValue& value) const {
+    if (parameter_.message == nullptr) return function(value);
+    return function(Converted(value, *parameter_.message).value());
+  }
+
   /// An integer parameter that cannot hold every value of the field would test another number.
   [[nodiscard]] bool fits(Shape shape) const {
     const Field& field = shape.field();
-    if (shape.kind() != parameter_.kind || field.message != parameter_.message) return false;
+    if (shape.kind() != parameter_.kind) return false;
+    if (parameter_.message != nullptr) return holds_type(shape, *parameter_.message);
     if (!parameter_.range) return true;
     if (field.element == Element::Float32 || field.element == Element::Float64) return false;
     const auto [least, greatest] = range_of(field);
@@ -121,10 +132,6 @@ void refuse_shape(const Rule& rule, std::string_view wanted, Shape shape, const 
                         join_path(path, shape.field().message->fields().front().name));
   }
   throw UsageError(text);
-}
-
-std::string join_path(const std::string& path, const std::string& field) {
-  return path.empty() ? field : path + "." + field;
 }
 
 std::string join_phrases(const std::vector<Condition>& conditions, std::string_view separator) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/events/internal/rules.hpp"
+#include "rehearse/message/convert.hpp"
 #include "rehearse/message/print.hpp"
 
 namespace rehearse {
@@ -140,20 +141,20 @@ class EqualsMessage : public Equals {
       : Equals(Shape::Kind::Message), wanted_(std::move(wanted)) {}
 
   void check(Shape shape, const std::string& path) const override {
-    if (shape.kind() != Shape::Kind::Message || shape.field().message != &wanted_.type()) {
+    if (shape.kind() != Shape::Kind::Message || !holds_type(shape, wanted_.type())) {
       refuse_shape(*this, "a " + wanted_.type().name(), shape, path);
     }
   }
 
   [[nodiscard]] bool test(const FieldValue& value) const override {
-    return same(value, FieldValue(wanted_));
+    return same(Converted(value, wanted_.type()).value(), FieldValue(wanted_));
   }
   [[nodiscard]] std::string phrase() const override { return to_text(FieldValue(wanted_)); }
 
   void explain(const FieldValue& value, const std::string& path,
                std::vector<Finding>& findings) const override {
     if (test(value)) return Equals::explain(value, path, findings);
-    list_differences(value, FieldValue(wanted_), path, findings);
+    list_differences(Converted(value, wanted_.type()).value(), FieldValue(wanted_), path, findings);
   }
 
  private:

@@ -49,7 +49,9 @@ struct Event {
   AnyMessage payload = {};
   /// The goal that an action's event belongs to.
   GoalId goal = {};
-  /// Which publisher sent a message, as an index in the graph.
+  /// For a response, the seq of its request.
+  uint64_t request = 0;
+  /// An index in the graph: the publisher of a message, or the end of a call that saw it.
   uint32_t source = 0;
   EventKind kind = EventKind::Message;
   /// How a result's goal ended.
@@ -58,7 +60,7 @@ struct Event {
   /// A copy of the payload. Throws UsageError if that is not a `T`.
   template <RosMessage T>
   [[nodiscard]] T as() const {
-    return payload.as<T>();
+    return payload.copy_as<T>();
   }
 
   /// So that `RobotState state = expect("/robot/state");` works.

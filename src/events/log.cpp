@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/kernel/spelling.hpp"
+#include "rehearse/message/convert.hpp"
 
 namespace rehearse {
 namespace {
@@ -25,6 +26,20 @@ size_t Stream::index_after(uint64_t seq) const {
 Stream& EventLog::stream(EventKind kind, const std::string& name, const MessageType& type) {
   Stream*& found = index_[{kind, name, type.name()}];
   if (found == nullptr) found = &streams_.emplace_back(kind, name, type);
+  if (found->type_ == &type) return *found;
+  if (!type.is_compiled()) {
+    require_same_definition(type, found->type());
+  } else if (!found->type().is_compiled()) {
+    require_same_definition(found->type(), type);
+    found->type_ = &type;
+    if (found->is_kept_) kept_bytes_ -= found->bytes_;
+    found->bytes_ = 0;
+    for (Event& event : found->events_) {
+      event.payload = convert(event.payload, type);
+      found->bytes_ += bytes_of(event);
+    }
+    if (found->is_kept_) charge(found->bytes_);
+  }
   return *found;
 }
 
@@ -51,6 +66,7 @@ void EventLog::record(Stream& stream, Event event) {
   event.seq = ++last_seq_;
   event.kind = stream.kind_;
   event.name = stream.name_;
+  if (&event.payload.type() != stream.type_) event.payload = convert(event.payload, stream.type());
   for (const auto& sink : sinks_) sink(event);
   if (stream.admits_ && !stream.admits_(event)) return;
 

@@ -22,11 +22,11 @@ class Stream {
   using Filter = std::function<bool(const Event&)>;
 
   Stream(EventKind kind, std::string name, const MessageType& type)
-      : kind_(kind), name_(std::move(name)), type_(type) {}
+      : kind_(kind), name_(std::move(name)), type_(&type) {}
 
   [[nodiscard]] EventKind kind() const { return kind_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const MessageType& type() const { return type_; }
+  [[nodiscard]] const MessageType& type() const { return *type_; }
   [[nodiscard]] const std::deque<Event>& events() const { return events_; }
   [[nodiscard]] bool is_kept() const { return is_kept_; }
 
@@ -41,7 +41,7 @@ class Stream {
 
   EventKind kind_;
   std::string name_;
-  const MessageType& type_;
+  const MessageType* type_;
   std::deque<Event> events_;
   size_t bytes_ = 0;
   uint64_t lost_through_ = 0;
@@ -62,7 +62,8 @@ class EventLog {
  public:
   EventLog(Scheduler& scheduler, LogLimits limits) : scheduler_(scheduler), limits_(limits) {}
 
-  /// Finds or makes a stream. It lives as long as the log.
+  /// Finds or makes a stream. It lives as long as the log. One that has a bag's definition of the
+  /// type changes to the compiled one, events and all. Throws UsageError if the two differ.
   Stream& stream(EventKind kind, const std::string& name, const MessageType& type);
 
   /// Keeps the stream from now on, backlog included. `admits`, if given, decides which of the

@@ -15,7 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration virtual_epoch = 1'735'689'600s;
 constexpr Duration pulse_interval = 100ms;
 
 }  // namespace
@@ -55,7 +54,7 @@ Owner& Scheduler::add_owner(std::string name) {
 }
 
 Duration Scheduler::system_now() const {
-  if (is_virtual()) return virtual_epoch + virtual_now_;
+  if (is_virtual()) return epoch_ + virtual_now_;
   return std::chrono::system_clock::now().time_since_epoch();
 }
 
@@ -135,6 +134,17 @@ Stop Scheduler::wait_for_activity(Duration deadline) {
       deadline);
 }
 
+void Scheduler::resume(Owner& owner) {
+  owner.is_paused = false;
+  std::erase_if(put_aside_, [&](const Turn& turn) {
+    if (turn.task->owner != &owner) return false;
+    ready_.push_back({turn.task, turn.generation, depth_ + 1, turn.cause});
+    return true;
+  });
+}
+
+Override<Strand*> Scheduler::drive() { return {Strand::running, driver_}; }
+
 void Scheduler::fail(const std::string& what) {
   if (halted_) return;
   halt();
@@ -166,6 +176,10 @@ void Scheduler::release_timers(Duration now) {
     const std::shared_ptr<Task> task = timers_.begin()->second;
     clear_timer(*task);
     enqueue(task);
+  }
+  if (ready_.empty() && !when_idle_.empty()) {
+    ready_.push_back(std::move(when_idle_.front()));
+    when_idle_.pop_front();
   }
 }
 
@@ -209,6 +223,8 @@ void Scheduler::run_next() {
     if (admit(turn)) task.work();
   } else if (holds_tasks_) {
     held_.push_back(std::move(turn));
+  } else if (task.owner->is_paused) {
+    put_aside_.push_back(std::move(turn));
   } else if (turn.generation == task.generation && !task.owner->stopped && !halted_ &&
              admit(turn)) {
     {

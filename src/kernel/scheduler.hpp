@@ -33,6 +33,8 @@ struct Owner {
   std::string name;
   /// Once set, none of the owner's tasks runs again.
   bool stopped = false;
+  /// While it is set, the owner's tasks are put aside. See `Scheduler::resume`.
+  bool is_paused = false;
   /// For the layer that made the owner, to find its own record from a thread or a task.
   void* record = nullptr;
 };
@@ -47,6 +49,8 @@ enum class Stop : uint8_t {
 struct SchedulerOptions {
   /// Virtual time moves only when nothing can run, and jumps straight to the next deadline.
   bool virtual_time = true;
+  /// Where virtual system time starts: at 2025-01-01, since nodes treat 0 as special.
+  Duration system_start = std::chrono::seconds(1'735'689'600);
   uint64_t seed = 0;
   /// How many chained callbacks may run at one virtual instant before they count as a loop.
   uint64_t zero_time_limit = 100'000;
@@ -117,8 +121,11 @@ class Scheduler {
     return is_virtual() ? virtual_now_ : std::chrono::steady_clock::now() - real_start_;
   }
 
-  /// Time since 1970. The virtual one starts at 2025-01-01, since nodes treat 0 as special.
+  /// Time since 1970.
   [[nodiscard]] Duration system_now() const;
+
+  /// Steps the virtual system clock, in either direction.
+  void set_system_time(Duration time) { epoch_ = time - virtual_now_; }
 
   /// 64 bits for an identifier: from the seed in virtual time, unpredictable in real time.
   uint64_t identifier_bits();
@@ -155,6 +162,21 @@ class Scheduler {
 
   /// Runs the world until nothing is left to run at this instant.
   Stop settle();
+
+  /// Whether nothing is ready to run.
+  [[nodiscard]] bool is_idle() const { return ready_.empty(); }
+
+  /// Ends the owner's pause, and queues the tasks that came up during it, in their order.
+  void resume(Owner& owner);
+
+  /// Tells the watchdog that long work is getting on.
+  void beat() {
+    if (options_.pulse != nullptr) options_.pulse->store(++beats_, std::memory_order_relaxed);
+  }
+
+  /// Makes the calling thread, which made the scheduler, its driver again until the end of the
+  /// scope. It is for a thread that has made several.
+  [[nodiscard]] Override<Strand*> drive();
 
   /// Records a failure, and halts.
   void fail(const std::string& what);
@@ -214,9 +236,6 @@ class Scheduler {
   /// Runs the world while the driver is blocked outside `wait`.
   void run_until_resumed(Strand& self);
   [[noreturn]] void exceed_budget();
-  void beat() {
-    if (options_.pulse != nullptr) options_.pulse->store(++beats_, std::memory_order_relaxed);
-  }
   void run_as(const Owner& owner, const std::string& label, const std::function<void()>& work);
   void idle_until(Duration time);
 
@@ -229,9 +248,14 @@ class Scheduler {
   LoopDetector loops_;
   std::chrono::steady_clock::time_point real_start_ = std::chrono::steady_clock::now();
   Duration virtual_now_{};
+  Duration epoch_ = options_.system_start;
   std::deque<Owner> owners_;
   std::deque<Turn> ready_;
   Timers timers_;
+  /// Each is queued once nothing else is.
+  std::deque<Turn> when_idle_;
+  /// The turns of owners that are paused.
+  std::vector<Turn> put_aside_;
   std::vector<std::shared_ptr<Strand>> strands_;
   Strand* driver_;
   /// Stands for the driver while it runs a task, which can block while the driver itself is
@@ -272,6 +296,9 @@ class Job {
 
   /// Schedules a run at `time`, in place of any earlier `post_at` that is not yet due.
   void post_at(Duration time) { scheduler_.set_timer(task_, time); }
+
+  /// Queues one more run, for when all else that can happen at this instant has.
+  void post_when_idle() { scheduler_.when_idle_.push_back({task_, task_->generation, 0, nullptr}); }
 
   void cancel();
 

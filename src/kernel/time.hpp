@@ -32,6 +32,11 @@ class Span {
   Duration value_ = -forever;
 };
 
+/// Rounds and saturates as Span does.
+inline Duration scaled(Duration span, double factor) {
+  return factor == 1 ? span : Duration(Span(span * static_cast<long double>(factor)));
+}
+
 /// Returns `span`, or throws UsageError, calling it `what`, if it is negative.
 Duration require_non_negative(Duration span, const char* what);
 

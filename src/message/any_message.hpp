@@ -32,10 +32,17 @@ class AnyMessage {
     return *static_cast<const T*>(data());
   }
 
+  /// The same, but it also takes a message that has a bag's definition of `T`.
+  template <RosMessage T>
+  [[nodiscard]] T copy_as() const {
+    return type_ == &type_of<T>() ? as<T>() : converted(type_of<T>()).template as<T>();
+  }
+
   /// The nested message in field `name`, which keeps the whole message alive.
   [[nodiscard]] AnyMessage nested(std::string_view name) const;
 
  private:
+  [[nodiscard]] AnyMessage converted(const MessageType& wanted) const;
   [[noreturn]] void refuse(const MessageType& wanted) const;
 
   const MessageType* type_ = nullptr;

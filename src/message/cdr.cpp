@@ -12,6 +12,7 @@
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/message/internal/element.hpp"
+#include "rehearse/message/internal/storage.hpp"
 
 namespace rehearse {
 namespace {
@@ -63,19 +64,6 @@ void check_bound(size_t size, size_t bound) {
   if (bound != 0 && size > bound) {
     throw Fault{fmt::format("has length {}, over its bound of {}", size, bound)};
   }
-}
-
-/// The fewest bytes that one element can take on the wire.
-size_t least_wire_size(const Field& field) {
-  if (field.is_primitive()) return field.stride();
-  if (field.message == nullptr) return sizeof(uint32_t);
-  size_t bytes = 0;
-  for (const Field& inner : field.message->fields()) {
-    bytes += inner.arity == Arity::Sequence
-                 ? sizeof(uint32_t)
-                 : least_wire_size(inner) * std::max<size_t>(inner.length, 1);
-  }
-  return std::max<size_t>(bytes, 1);
 }
 
 class Encoder {
@@ -197,7 +185,7 @@ class Decoder {
 
   void read_field(const Field& field, void* data) {
     if (field.arity == Arity::Sequence) {
-      const size_t length = read_length(least_wire_size(field));
+      const size_t length = read_length(field.least_wire_size());
       check_bound(length, field.length);
       field.resize(data, length);
     }
@@ -245,6 +233,14 @@ class Decoder {
   Cdr cdr_{buffer_};
 };
 
+AnyMessage keep_as_bytes(const MessageType& opaque, std::span<const uint8_t> bytes) {
+  std::shared_ptr<void> message = opaque.create();
+  const Field& field = opaque.fields().front();
+  field.resize(message.get(), bytes.size());
+  std::ranges::copy(bytes, static_cast<uint8_t*>(field.elements(message.get())));
+  return {opaque, std::move(message)};
+}
+
 std::string describe(const MessageType& type, const Fault& fault) {
   if (fault.path.empty()) return fmt::format("not a valid {}: {}", type.name(), fault.problem);
   return fmt::format("not a valid {}: field \"{}\" {}", type.name(), fault.path, fault.problem);
@@ -253,6 +249,11 @@ std::string describe(const MessageType& type, const Fault& fault) {
 }  // namespace
 
 std::vector<uint8_t> serialize(const AnyMessage& message) {
+  if (message.type().is_opaque()) {
+    const auto& cdr = *static_cast<const Storage::Sequence*>(message.data());
+    const auto* start = static_cast<const uint8_t*>(cdr.data);
+    return {start, start + cdr.size};
+  }
   try {
     return Encoder().encode(message);
   } catch (const Fault& fault) {
@@ -263,6 +264,7 @@ std::vector<uint8_t> serialize(const AnyMessage& message) {
 AnyMessage deserialize(const MessageType& type, std::span<const uint8_t> bytes) {
   try {
     if (bytes.size() < header_size) throw Fault{"it is shorter than a CDR header"};
+    if (type.is_opaque()) return keep_as_bytes(type, bytes);
     if (bytes[0] != 0 || bytes[1] > 1) {
       throw Fault{fmt::format("its encoding is 0x{:02x}{:02x}, and ROS 2 uses plain CDR", bytes[0],
                               bytes[1])};

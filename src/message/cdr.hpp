@@ -19,8 +19,8 @@ class MalformedPayload : public std::runtime_error {
 /// if a string or sequence exceeds its bound.
 std::vector<uint8_t> serialize(const AnyMessage& message);
 
-/// Reads either byte order. Memory stays proportional to `bytes`, whatever lengths they claim.
-/// Throws MalformedPayload.
+/// Reads either byte order. Memory stays proportional to `bytes` and to the type's own size,
+/// whatever lengths they claim. Throws MalformedPayload.
 AnyMessage deserialize(const MessageType& type, std::span<const uint8_t> bytes);
 
 }  // namespace rehearse

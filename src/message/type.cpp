@@ -12,7 +12,9 @@
 #include <rosidl_typesupport_introspection_cpp/message_introspection.hpp>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/text.hpp"
 #include "rehearse/message/internal/element.hpp"
+#include "rehearse/message/internal/storage.hpp"
 
 namespace rehearse {
 namespace {
@@ -59,9 +61,7 @@ Field field_of(const introspection::MessageMember& member) {
 }
 
 std::string name_of(const introspection::MessageMembers& members) {
-  std::string name = fmt::format("{}::{}", members.message_namespace_, members.message_name_);
-  for (size_t at = 0; (at = name.find("::", at)) != std::string::npos;) name.replace(at, 2, "/");
-  return name;
+  return replace_all(members.message_namespace_, "::", "/") + "/" + members.message_name_;
 }
 
 template <class Text>
@@ -88,6 +88,18 @@ void copy_elements(const Field& field, const void* from, void* to, size_t count)
   }
 }
 
+struct CompiledTypes {
+  std::recursive_mutex mutex;
+  std::map<const void*, const MessageType*> by_members;
+  std::map<std::string, const MessageType*> by_name;
+};
+
+/// Never destroyed: threads that outlive main() may still hold messages.
+CompiledTypes& compiled_types() {
+  static auto& types = *new CompiledTypes;
+  return types;
+}
+
 }  // namespace
 
 size_t Field::stride() const {
@@ -99,18 +111,33 @@ size_t Field::stride() const {
 
 size_t Field::size(const void* field) const {
   if (arity == Arity::Single) return 1;
-  return arity == Arity::Array ? length : member->size_function(field);
+  if (arity == Arity::Array) return length;
+  if (is_bit_vector()) return static_cast<const std::vector<bool>*>(field)->size();
+  return member != nullptr ? member->size_function(field)
+                           : static_cast<const Storage::Sequence*>(field)->size;
 }
 
 const void* Field::elements(const void* field) const {
-  return arity == Arity::Sequence ? member->get_const_function(field, 0) : field;
+  if (arity != Arity::Sequence) return field;
+  return member != nullptr ? member->get_const_function(field, 0)
+                           : static_cast<const Storage::Sequence*>(field)->data;
 }
 
 void* Field::elements(void* field) const {
-  return arity == Arity::Sequence ? member->get_function(field, 0) : field;
+  if (arity != Arity::Sequence) return field;
+  return member != nullptr ? member->get_function(field, 0)
+                           : static_cast<Storage::Sequence*>(field)->data;
 }
 
-void Field::resize(void* field, size_t size) const { member->resize_function(field, size); }
+void Field::resize(void* field, size_t size) const {
+  if (member != nullptr) return member->resize_function(field, size);
+  Storage::resize(*this, field, size);
+}
+
+size_t Field::least_wire_size() const {
+  if (is_primitive()) return stride();
+  return message != nullptr ? std::max<size_t>(message->least_wire_size_, 1) : sizeof(uint32_t);
+}
 
 const MessageType& MessageType::from(const rosidl_message_type_support_t* support) {
   const rosidl_message_type_support_t* introspection =
@@ -120,26 +147,38 @@ const MessageType& MessageType::from(const rosidl_message_type_support_t* suppor
     throw UsageError(
         "a message type's introspection library cannot be loaded. Has its workspace been sourced?");
   }
-  // Never destroyed: threads that outlive main() may still hold messages.
-  static auto& mutex = *new std::recursive_mutex;
-  static auto& types = *new std::map<const void*, const MessageType*>;
-  const std::lock_guard lock(mutex);
-  const MessageType*& type = types[introspection->data];
+  CompiledTypes& types = compiled_types();
+  const std::lock_guard lock(types.mutex);
+  const MessageType*& type = types.by_members[introspection->data];
   if (type == nullptr) {
     type = new MessageType(*static_cast<const introspection::MessageMembers*>(introspection->data));
+    types.by_name.emplace(type->name(), type);
   }
   return *type;
 }
 
+const MessageType* MessageType::find_compiled(const std::string& name) {
+  CompiledTypes& types = compiled_types();
+  const std::lock_guard lock(types.mutex);
+  const auto found = types.by_name.find(name);
+  return found == types.by_name.end() ? nullptr : found->second;
+}
+
 MessageType::MessageType(const introspection::MessageMembers& members)
-    : members_(members), self_{.name = name_of(members), .message = this}, size_(members.size_of_) {
-  for (size_t i = 0; i < members.member_count_; ++i) {
-    Field field = field_of(members.members_[i]);
-    if (field.name == "structure_needs_at_least_one_member") continue;
-    is_flat_ = is_flat_ && field.arity != Arity::Sequence &&
-               (field.is_primitive() || (field.message != nullptr && field.message->is_flat_));
-    fields_.push_back(std::move(field));
-  }
+    : members_(&members),
+      self_{.name = name_of(members), .message = this},
+      size_(members.size_of_) {
+  for (size_t i = 0; i < members.member_count_; ++i) add(field_of(members.members_[i]));
+}
+
+void MessageType::add(Field field) {
+  if (field.name == "structure_needs_at_least_one_member") return;
+  is_flat_ = is_flat_ && field.arity != Arity::Sequence &&
+             (field.is_primitive() || (field.message != nullptr && field.message->is_flat_));
+  least_wire_size_ += field.arity == Arity::Sequence
+                          ? sizeof(uint32_t)
+                          : field.least_wire_size() * std::max<size_t>(field.length, 1);
+  fields_.push_back(std::move(field));
 }
 
 const Field* MessageType::find(std::string_view name) const {
@@ -186,9 +225,9 @@ void MessageType::copy(const void* from, void* to) const {
 
 std::shared_ptr<void> MessageType::create() const {
   void* message = ::operator new(size_);
-  members_.init_function(message, rosidl_runtime_cpp::MessageInitialization::ALL);
+  Storage::construct(*this, message);
   return {message, [this](void* old) {
-            members_.fini_function(old);
+            Storage::destroy(*this, old);
             ::operator delete(old);
           }};
 }

@@ -67,6 +67,7 @@ struct Field {
   /// The bound of a string. 0 is unbounded.
   size_t string_bound = 0;
   size_t offset = 0;
+  /// Null in a type that is not compiled.
   const rosidl_typesupport_introspection_cpp::MessageMember_s* member = nullptr;
 
   /// Whether the elements are numbers or booleans.
@@ -82,17 +83,32 @@ struct Field {
   /// The first element. Needs `size(field) > 0` and not `is_bit_vector()`.
   [[nodiscard]] const void* elements(const void* field) const;
   [[nodiscard]] void* elements(void* field) const;
-  /// Needs a sequence.
+  /// Needs a sequence. The caller must then set every element.
   void resize(void* field, size_t size) const;
+  /// The fewest bytes that one element can take in CDR.
+  [[nodiscard]] size_t least_wire_size() const;
 };
 
-/// The description of a message type. There is one per type, and it is never destroyed, so types
-/// compare by address.
+/// The description of a message type: of a compiled struct, or of one that a schema defines. There
+/// is one for each, and it is never destroyed, so types compare by address.
 class MessageType {
  public:
   /// From rosidl's C++ introspection, or a type support that can load it. Throws UsageError if that
   /// fails. Safe from any thread.
   static const MessageType& from(const rosidl_message_type_support_t* support);
+
+  /// A type with no struct. Of each field it needs all but `offset` and `member`. Throws UsageError
+  /// if a message would be impossibly large. Safe from any thread.
+  static const MessageType& define(const std::string& name, std::vector<Field> fields);
+
+  /// A type whose messages stay in CDR, as its one field.
+  static const MessageType& opaque(const std::string& name);
+
+  /// The compiled type of that name, if the program has used it so far. Otherwise null.
+  static const MessageType* find_compiled(const std::string& name);
+
+  [[nodiscard]] bool is_compiled() const { return members_ != nullptr; }
+  [[nodiscard]] bool is_opaque() const { return is_opaque_; }
 
   /// "std_msgs/msg/String".
   [[nodiscard]] const std::string& name() const { return self_.name; }
@@ -117,18 +133,25 @@ class MessageType {
   /// Makes the message `to` equal to `from`. Throws UsageError if a string exceeds its bound.
   void copy(const void* from, void* to) const;
 
-  /// A new message with default values.
+  /// A new message with default values, which are zeros unless the type is compiled.
   [[nodiscard]] std::shared_ptr<void> create() const;
 
  private:
+  friend struct Field;
+  friend class Storage;
+
   explicit MessageType(const rosidl_typesupport_introspection_cpp::MessageMembers_s& members);
+  MessageType(std::string name, std::vector<Field> fields);
+  void add(Field field);
   [[nodiscard]] size_t heap_bytes(const void* message) const;
 
-  const rosidl_typesupport_introspection_cpp::MessageMembers_s& members_;
+  const rosidl_typesupport_introspection_cpp::MessageMembers_s* members_ = nullptr;
   Field self_;
   std::vector<Field> fields_;
-  size_t size_;
+  size_t size_ = 0;
+  size_t least_wire_size_ = 0;
   bool is_flat_ = true;
+  bool is_opaque_ = false;
 };
 
 template <RosMessage T>

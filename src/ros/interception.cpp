@@ -2,8 +2,6 @@
 // global ones. All launches share the default context, so the few calls between ROS 2's libraries
 // that read those arguments are intercepted, and answered by the launch of the calling thread.
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <span>
 #include <string_view>
@@ -11,16 +9,11 @@
 #include <rcl_interfaces/msg/parameter_event.hpp>
 #include <rclcpp/contexts/default_context.hpp>
 
+#include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
 
 namespace rehearse::ros {
 namespace {
-
-/// The definition that `ours` hides.
-template <class Function>
-Function* hidden(Function* ours, const char* name) {
-  return reinterpret_cast<decltype(ours)>(dlsym(RTLD_NEXT, name));
-}
 
 const rcl_context_t* default_context() {
   return rclcpp::contexts::get_global_default_context()->get_rcl_context().get();
@@ -29,8 +22,8 @@ const rcl_context_t* default_context() {
 }  // namespace
 }  // namespace rehearse::ros
 
+using rehearse::hidden;
 using rehearse::ros::default_context;
-using rehearse::ros::hidden;
 using rehearse::ros::Host;
 
 extern "C" {

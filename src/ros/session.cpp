@@ -9,6 +9,7 @@
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/ros/internal/host.hpp"
+#include "rehearse/ros/internal/timers.hpp"
 #include "rehearse/ros/internal/transforms.hpp"
 #include "rehearse/ros/internal/warm_up.hpp"
 #include "rehearse/ros/rmw/world.hpp"
@@ -72,6 +73,8 @@ class Session : public RosSession {
   [[nodiscard]] std::optional<std::string> find_unspun_node() const override {
     return rmw::find_unspun_node();
   }
+
+  void follow_system_time() override { restart_system_timers(); }
 
   void shut_down() override {
     if (std::exchange(is_shut_down_, true)) return;

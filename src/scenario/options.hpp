@@ -36,7 +36,7 @@ struct ScenarioOptions {
   /// By default, `REHEARSE_WORLD`, or else the sim world.
   std::optional<World> world = {};
   SimTime use_sim_time = SimTime::Off;
-  /// Where manual sim time starts.
+  /// Where manual sim time starts. Without sim time, where the sim world's system clock does.
   Span start_time = Duration{};
   /// For verbs that wait for something to happen. Refutations have a window of their own.
   Span timeout = std::chrono::seconds(5);

@@ -24,6 +24,12 @@ std::unique_ptr<PrivateDomain> domain_for(const Settings& settings) {
   return std::make_unique<PrivateDomain>();
 }
 
+Duration system_start_for(const ScenarioOptions& options) {
+  const bool is_given =
+      options.use_sim_time == SimTime::Off && Duration(options.start_time) != Duration{};
+  return is_given ? Duration(options.start_time) : SchedulerOptions().system_start;
+}
+
 }  // namespace
 
 Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
@@ -32,6 +38,7 @@ Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
       place_(definition),
       domain_(domain_for(settings_)),
       scheduler_({.virtual_time = is_sim(),
+                  .system_start = system_start_for(settings_.options),
                   .seed = settings_.seed,
                   .zero_time_limit = settings_.options.zero_time_limit,
                   .wait_budget = settings_.options.wait_budget,
@@ -41,6 +48,8 @@ Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
       owner_(scheduler_.root_owner()),
       bus_(scheduler_, {.budget = settings_.options.log_budget},
            std::bind_front(&Run::make_transport, this)),
+      recordings_(bus_, settings_, [this](const std::string& text) { fail(place_, text); }),
+      outputs_(bus_),
       streams_(bus_, owner_),
       timekeeper_(bus_, owner_, settings_.options),
       holder_(scheduler_) {
@@ -80,6 +89,16 @@ ActionClientCore& Run::action_client(const std::string& action, const ActionType
   return action_clients_.try_emplace(action, bus_, owner_, action, type).first->second;
 }
 
+Bag Run::open_bag(const std::string& path, const std::vector<std::string>& types) {
+  return Bag(path, {.types = types, .on_progress = [this](double /*done*/) { scheduler_.beat(); }});
+}
+
+void Run::set_system_time(Duration time) {
+  if (time == scheduler_.system_now()) return;
+  scheduler_.set_system_time(time);
+  if (ros_ != nullptr) ros_->follow_system_time();
+}
+
 bool Run::has_outside_peers() const {
   return !is_sim() && (settings_.options.join_graph || hosted_nodes() > 0 ||
                        std::ranges::any_of(processes_, &detail::LaunchedProcess::is_running));
@@ -94,6 +113,7 @@ void Run::fail(Place place, const std::string& text) {
   if (has_failed()) return;
   context_ = context();
   GTEST_MESSAGE_AT_(place.file, place.line, text.c_str(), testing::TestPartResult::kFatalFailure);
+  recordings_.note_failure(text);
 }
 
 void Run::end() {
@@ -117,6 +137,7 @@ void Run::dismantle() {
   if (ros_ != nullptr) ros_->shut_down();
   holder_.clear();
   for (const auto& process : processes_) process->stop();
+  recordings_.close();
 }
 
 std::string Run::context() {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "rehearse/scenario/verbs/actions.hpp"
+#include "rehearse/scenario/verbs/bags.hpp"
 #include "rehearse/scenario/verbs/hosting.hpp"
 #include "rehearse/scenario/verbs/launch.hpp"
 #include "rehearse/scenario/verbs/logs.hpp"
@@ -31,7 +32,8 @@ class Scenario : public testing::Test,
                  public LaunchVerbs,
                  public HostingVerbs,
                  public NodeVerbs,
-                 public TransformVerbs {
+                 public TransformVerbs,
+                 public BagVerbs {
  public:
   using HostingVerbs::launch;
   using LaunchVerbs::launch;

@@ -30,8 +30,9 @@ void validate(const ScenarioOptions& options) {
   require_positive(options.time_limit, "scenario's time_limit");
   if (options.qos) validate(*options.qos);
   (void)NodeName("rehearse", options.ns);
-  if (Duration(options.start_time) != Duration{} && options.use_sim_time != SimTime::Manual) {
-    throw UsageError(".start_time needs .use_sim_time = SimTime::Manual");
+  if (Duration(options.start_time) != Duration{} && options.use_sim_time == SimTime::External) {
+    throw UsageError(
+        ".start_time needs a clock of the scenario's, and SimTime::External is another's");
   }
 }
 
@@ -54,21 +55,20 @@ Settings::Settings(ScenarioOptions given) : options(std::move(given)) {
   world = options.world.value_or(world_from_environment());
   const auto one_seed = environment_number("REHEARSE_SEED", 0, UINT64_MAX);
   const auto many_seeds = environment_number("REHEARSE_SEEDS", 1, UINT64_MAX);
-  if (environment("REHEARSE_RECORD")) {
-    throw UsageError("REHEARSE_RECORD is set, but this version of Rehearse cannot record");
-  }
+  record_folder = environment("REHEARSE_RECORD");
+  updates_references = environment_number("REHEARSE_UPDATE", 0, 1) == 1U;
+  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  name = fmt::format("{}.{}", test.test_suite_name(), test.name());
   if (world == World::Live) return;
   seed = one_seed.value_or(0);
   seeds = one_seed ? 1 : many_seeds.value_or(1);
 }
 
 std::string Settings::rerun_command() const {
-  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   return fmt::format(
       "{} {} {}",
       world == World::Live ? "REHEARSE_WORLD=live" : fmt::format("REHEARSE_SEED={}", seed),
-      shell_word(program_invocation_name),
-      shell_word(fmt::format("--gtest_filter={}.{}", test.test_suite_name(), test.name())));
+      shell_word(program_invocation_name), shell_word("--gtest_filter=" + name));
 }
 
 }  // namespace rehearse

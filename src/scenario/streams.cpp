@@ -57,6 +57,7 @@ void Streams::declare(EventKind kind, const std::string& name, const MessageType
   if (const auto found = known_.find({kind, name}); found != known_.end()) {
     const MessageType& known = found->second.stream->type();
     if (&known == &type) return;
+    if (known.name() == type.name()) return (void)bus_.log().stream(kind, name, type);
     throw UsageError(fmt::format("this scenario already uses that {} with type {}, not {}",
                                  family_of(kind), whole_type(kind, known.name()),
                                  whole_type(kind, type.name())));

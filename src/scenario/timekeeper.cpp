@@ -28,7 +28,7 @@ Timekeeper::Timekeeper(Bus& bus, const Owner& owner, const ScenarioOptions& opti
                                                   .is_observer = true});
     // A publisher in this process is followed as it is logged, or the clock would lag the events.
     bus.log().add_sink([this, &type](const Event& event) {
-      if (event.name == "/clock" && &event.payload.type() == &type &&
+      if (event.name == "/clock" && event.payload.type().name() == type.name() &&
           bus_.graph().endpoints()[event.source].is_local) {
         clock_.set(time_in(event.payload));
       }

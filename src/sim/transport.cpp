@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "rehearse/message/convert.hpp"
+
 namespace rehearse {
 namespace {
 
@@ -21,15 +23,24 @@ struct Channel {
 
 class SimReader : public Resource {
  public:
-  SimReader(Channel& channel, const Endpoint& endpoint, Transport::Sink sink);
+  SimReader(Channel& channel, const Endpoint& endpoint, const MessageType& type,
+            Transport::Sink sink);
   ~SimReader() override;
 
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
-  void deliver(const Arrival& arrival) const { sink_(arrival); }
+
+  /// A replayed message has the bag's definition if this reader came after it.
+  void deliver(const Arrival& arrival) const {
+    if (&arrival.message.type() == &type_) return sink_(arrival);
+    Arrival converted = arrival;
+    converted.message = convert(arrival.message, type_);
+    sink_(converted);
+  }
 
  private:
   Channel& channel_;
   const Endpoint& endpoint_;
+  const MessageType& type_;
   Transport::Sink sink_;
 };
 
@@ -50,6 +61,10 @@ class SimWriter : public Transport::Writer {
       history_.push_back(arrival);
     }
     for (const SimReader* reader : matched_) reader->deliver(arrival);
+  }
+
+  void check_definition(const MessageType& type) const {
+    if (endpoint_.type == type.name()) require_same_definition(*endpoint_.message, type);
   }
 
   void meet(SimReader& reader) {
@@ -74,8 +89,11 @@ class SimWriter : public Transport::Writer {
   uint64_t count_ = 0;
 };
 
-SimReader::SimReader(Channel& channel, const Endpoint& endpoint, Transport::Sink sink)
-    : channel_(channel), endpoint_(endpoint), sink_(std::move(sink)) {
+SimReader::SimReader(Channel& channel, const Endpoint& endpoint, const MessageType& type,
+                     Transport::Sink sink)
+    : channel_(channel), endpoint_(endpoint), type_(type), sink_(std::move(sink)) {
+  // Before any writer knows this reader, since it may throw.
+  for (const SimWriter* writer : channel_.writers) writer->check_definition(type);
   channel_.readers.push_back(this);
   for (SimWriter* writer : channel_.writers) writer->meet(*this);
 }
@@ -135,9 +153,9 @@ class SimTransport : public Transport {
     return std::make_unique<SimWriter>(scheduler_, channels_[endpoint.name], endpoint);
   }
 
-  std::unique_ptr<Resource> open_reader(const Endpoint& endpoint, const MessageType& /*type*/,
+  std::unique_ptr<Resource> open_reader(const Endpoint& endpoint, const MessageType& type,
                                         Sink sink) override {
-    return std::make_unique<SimReader>(channels_[endpoint.name], endpoint, std::move(sink));
+    return std::make_unique<SimReader>(channels_[endpoint.name], endpoint, type, std::move(sink));
   }
 
   /// There are no other processes to hear.

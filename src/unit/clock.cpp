@@ -14,7 +14,7 @@ void RosClock::set(Duration time) {
 }
 
 Duration time_in(const AnyMessage& clock_message) {
-  return from_stamp(clock_message.as<rosgraph_msgs::msg::Clock>().clock);
+  return from_stamp(clock_message.copy_as<rosgraph_msgs::msg::Clock>().clock);
 }
 
 Ticker::Ticker(Scheduler& scheduler, RosClock* clock, const Owner& owner, Duration period,

@@ -11,6 +11,7 @@
 #include "rehearse/bus/action_server.hpp"
 #include "rehearse/unit/clock.hpp"
 #include "rehearse/unit/holder.hpp"
+#include "rehearse/unit/inlet.hpp"
 
 namespace rehearse {
 
@@ -30,9 +31,16 @@ class Handle {
   Lease<R> lease_;
 };
 
-using Subscription = Handle<TopicReader>;
 using Service = Handle<ServiceServer>;
 using ActionServer = Handle<ActionServerCore>;
+
+class Subscription : public Handle<Inlet> {
+ public:
+  using Handle::Handle;
+
+  /// How many messages its queue has lost.
+  [[nodiscard]] uint64_t dropped() const { return lease().use(std::mem_fn(&Inlet::dropped)); }
+};
 
 template <RosMessage T>
 class Publisher : public Handle<TopicWriter> {

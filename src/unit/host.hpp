@@ -10,6 +10,7 @@
 #include "rehearse/bus/names.hpp"
 #include "rehearse/unit/clock.hpp"
 #include "rehearse/unit/holder.hpp"
+#include "rehearse/unit/inlet.hpp"
 
 namespace rehearse {
 
@@ -25,6 +26,8 @@ struct UnitSettings {
   std::optional<Duration> sim_time = {};
   /// Whether log lines also go to standard error.
   bool echo_logs = false;
+  /// Without them, messages reach the unit only by `Inlet::inject`.
+  bool create_subscribers = true;
 };
 
 /// Runs one unit in a world, and owns it and all that it creates. Needs the world's lock held.
@@ -43,7 +46,9 @@ class UnitHost : public Resource {
   Bus& bus() { return bus_; }
   Holder& holder() { return holder_; }
   RosClock& clock() { return clock_; }
-  [[nodiscard]] const Owner& owner() const { return owner_; }
+  Owner& owner() { return owner_; }
+  [[nodiscard]] const UnitSettings& settings() const { return settings_; }
+  [[nodiscard]] const std::shared_ptr<std::vector<Inlet*>>& inlets() const { return inlets_; }
   [[nodiscard]] const NodeName& node() const { return node_; }
 
   /// The full name of a topic, service or action, after remapping.
@@ -59,6 +64,7 @@ class UnitHost : public Resource {
   Owner& owner_;
   NodeName node_;
   RosClock clock_;
+  std::shared_ptr<std::vector<Inlet*>> inlets_ = std::make_shared<std::vector<Inlet*>>();
   Holder holder_;
   Lease<TopicWriter> rosout_;
   std::unique_ptr<Unit> unit_;

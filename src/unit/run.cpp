@@ -1,18 +1,14 @@
 #include "rehearse/unit/run.hpp"
 
-#include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <span>
 
 #include <fmt/core.h>
 
-#include "rehearse/live/transport.hpp"
+#include "rehearse/live/standalone.hpp"
 
 namespace rehearse {
 namespace {
-
-std::atomic<bool> interrupted = false;
 
 void apply_rule(UnitSettings& settings, std::string_view flag, const std::string& rule) {
   const size_t separator = rule.find(":=");
@@ -60,19 +56,10 @@ void complain(const std::string& text) { fmt::print(stderr, "[ERROR] {}\n", text
 
 int detail::run_process(int argc, const char* const* argv, const UnitHost::Factory& make) try {
   const UnitSettings settings = parse_ros_arguments({argv, static_cast<size_t>(argc)});
-  for (const int signal : {SIGINT, SIGTERM}) {
-    (void)std::signal(signal, [](int /*signal*/) { interrupted = true; });
-  }
-
-  Scheduler scheduler({.virtual_time = false, .on_failure = complain});
-  const std::lock_guard lock(scheduler);
-  // A robot drops a malformed message and goes on, and keeps no history for anyone to assert on.
-  Bus bus(scheduler, {.backlog_events = 0}, [](Scheduler& owner, Graph& graph) {
-    return make_live_transport(owner, graph,
-                               {.network = Network::from_environment(), .on_problem = complain});
-  });
-  const UnitHost host(bus, settings, make);
-  return scheduler.wait([] { return interrupted.load(); }, forever) == Stop::Failed ? 1 : 0;
+  // A robot drops a malformed message and goes on.
+  Standalone world(complain, complain);
+  const UnitHost host(world.bus(), settings, make);
+  return world.scheduler().wait(Standalone::is_interrupted, forever) == Stop::Failed ? 1 : 0;
 } catch (...) {
   complain(describe_current_exception());
   return 1;

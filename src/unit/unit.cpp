@@ -1,6 +1,9 @@
 #include "rehearse/unit/unit.hpp"
 
+#include <fmt/core.h>
+
 #include "rehearse/bus/stamp.hpp"
+#include "rehearse/unit/internal/handler_core.hpp"
 
 namespace rehearse {
 
@@ -14,6 +17,22 @@ builtin_interfaces::msg::Time Unit::stamp() const { return to_stamp(now()); }
 void Unit::log(LogLevel level, std::string_view text) const {
   const std::lock_guard lock(*scheduler());
   host_.log(level, text);
+}
+
+Subscription Unit::subscribe(std::string_view topic, const MessageType& type, const Qos& qos,
+                             TopicReader::Callback callback) {
+  const std::lock_guard lock(*scheduler());
+  return Subscription(host_.holder().make<Inlet>(host_, host_.resolve(topic), type, qos,
+                                                 unlocked(scheduler(), std::move(callback))));
+}
+
+Handler Unit::handle(std::string_view name, const HandlerOptions& options, std::vector<Port> ports,
+                     detail::HandlerFunction function) try {
+  const std::lock_guard lock(*scheduler());
+  return Handler(host_.holder().make<HandlerCore>(host_, std::string(name), options,
+                                                  std::move(ports), std::move(function)));
+} catch (const UsageError& error) {
+  throw UsageError(fmt::format("handler \"{}\": {}", name, error.what()));
 }
 
 Timer Unit::create_timer(Span period, std::function<void()> callback) {

@@ -9,6 +9,7 @@
 
 #include <builtin_interfaces/msg/time.hpp>
 
+#include "rehearse/unit/handler.hpp"
 #include "rehearse/unit/handles.hpp"
 #include "rehearse/unit/host.hpp"
 
@@ -49,8 +50,20 @@ class Unit {
     auto typed = [callback = std::move(callback)](const AnyMessage& message) mutable {
       callback(*static_cast<const T*>(message.data()));
     };
-    return Subscription(
-        open<TopicReader>(topic, type_of<T>(), qos, unlocked(scheduler(), std::move(typed))));
+    return subscribe(topic, type_of<T>(), qos, std::move(typed));
+  }
+
+  /// Calls `function` whenever `.sync` has a set of inputs, and publishes the outputs that it has
+  /// set. It takes one argument for each port, in their order.
+  template <class... P, class Function>
+  Handler create_handler(std::string_view name, const HandlerOptions& options,
+                         const Ports<P...>& ports, Function function) {
+    static_assert(
+        std::is_invocable_v<Function&, typename P::Argument...>,
+        "A handler takes, for each port in order: const T& for an Input, const T* for an "
+        "OptionalInput, const std::vector<T>& for an accumulated one, and std::optional<T>& "
+        "for an output");
+    return handle(name, options, ports.list, detail::typed_handler<P...>(std::move(function)));
   }
 
   /// A timer on ROS time.
@@ -124,6 +137,10 @@ class Unit {
 
   [[nodiscard]] Scheduler* scheduler() const { return &host_.bus().scheduler(); }
 
+  Subscription subscribe(std::string_view topic, const MessageType& type, const Qos& qos,
+                         TopicReader::Callback callback);
+  Handler handle(std::string_view name, const HandlerOptions& options, std::vector<Port> ports,
+                 detail::HandlerFunction function);
   Timer create_ticker(RosClock* clock, Duration period, std::function<void()> callback);
   ActionServer serve_action(std::string_view name, const ActionType& type,
                             std::function<bool(const AnyMessage&)> accept, OnGoal on_goal,

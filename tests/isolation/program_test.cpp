@@ -45,8 +45,8 @@ TEST(Program, WritesFailuresAndPropertiesToJUnitXml) {
 
 TEST(Program, NamesABadEnvironmentValue) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
-      {"REHEARSE_WORLD", "real"}, {"REHEARSE_SEED", "-1"},     {"REHEARSE_SEED", "1x"},
-      {"REHEARSE_SEEDS", "0"},    {"REHEARSE_RECORD", "bags"}, {"ROS_DOMAIN_ID", "233"}};
+      {"REHEARSE_WORLD", "real"}, {"REHEARSE_SEED", "-1"},    {"REHEARSE_SEED", "1x"},
+      {"REHEARSE_SEEDS", "0"},    {"REHEARSE_UPDATE", "yes"}, {"ROS_DOMAIN_ID", "233"}};
   for (const auto& [name, value] : mistakes) {
     std::map<std::string, std::string> environment{{name, value}};
     environment.emplace("REHEARSE_WORLD", "live");

@@ -121,5 +121,39 @@ SCENARIO(Specimen, StaysOutOfTheGraph, .world = World::Live) {
   publish("/in", number(5), {.timeout = 2s});
 }
 
+SCENARIO(Recorded, DoesEverything) {
+  launch<Doubler>();
+  launch<Navigator>();
+  mock_service<SafetyCheck>("/check", SafetyCheck::Response().set__allowed(true));
+  publish("/in", number(21));
+  expect<Int32>("/out");
+  call_service<SafetyCheck>("/check", SafetyCheck::Request().set__robot_id("r1"));
+  const auto goal = send_goal<Navigate>("/navigate", to(1000));
+  cancel_goal(goal);
+  expect_result(goal, {.status = GoalStatus::Canceled});
+  node("client")->create_action_client<Navigate>("/navigate").send_goal(to(-1));
+  settle();
+}
+
+SCENARIO(Recorded, Fails) { expect<Int32>("/never"); }
+
+SCENARIO(Recorded, Crashes) {
+  feed("/n", {1, 2});
+  std::abort();
+}
+
+/// Through a unit that keeps up, one that does not, and one with a timer.
+SCENARIO(Recorded, Replays) {
+  launch<Doubler>({}, Qos{.depth = 1})->log(LogLevel::Info, "ready");
+  launch<Metronome>();
+  node("slow")->create_handler(
+      "copy", {.duration = 20ms},
+      Ports(Input<Int32>("in", {.qos = {.depth = 2}}), Output<Int32>("slow")),
+      [](const Int32& in, auto& out) { out = in; });
+  sleep_for(1s);
+  replay(environment("BAG").value(), {.rate = std::stod(environment("RATE").value_or("1"))});
+  sleep_for(1s);
+}
+
 }  // namespace
 }  // namespace rehearse::test

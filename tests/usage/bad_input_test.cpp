@@ -98,8 +98,8 @@ REFUSED(NoSteps, "there are no steps") { expect_workflow({}); }
 FAILING_SCENARIO(BadInput, ANegativeScenarioTimeout, SAYS("scenario's timeout is negative"),
                  .timeout = -1s) {}
 
-FAILING_SCENARIO(BadInput, AStartTimeWithoutManualTime, SAYS(".start_time needs"),
-                 .start_time = 1s) {}
+FAILING_SCENARIO(BadInput, AStartTimeWithExternalTime, SAYS(".start_time needs"),
+                 .use_sim_time = SimTime::External, .start_time = 1s) {}
 
 FAILING_SCENARIO(BadInput, AProcessInTheSimWorld, SAYS(".world = World::Live"),
                  .world = World::Sim) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rehearse/events/condition.hpp"
+#include "rehearse/message/path.hpp"
 
 namespace rehearse {
 
@@ -18,9 +19,6 @@ Condition make_condition(Arguments&&... arguments) {
 /// Throws the UsageError for a rule that needs `wanted`, such as "a number", and was given `shape`.
 [[noreturn]] void refuse_shape(const Rule& rule, std::string_view wanted, Shape shape,
                                const std::string& path);
-
-/// "pose" and "x" give "pose.x". An empty `path` gives `field`.
-std::string join_path(const std::string& path, const std::string& field);
 
 /// The phrases of the conditions, with `separator` between them.
 std::string join_phrases(const std::vector<Condition>& conditions, std::string_view separator);

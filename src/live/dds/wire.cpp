@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/kernel/text.hpp"
+
 namespace rehearse::dds {
 namespace {
 
@@ -24,13 +26,6 @@ constexpr std::array<Affixes, 3> affixes{{{Lane::Topic, "rt", "", ""},
                                           {Lane::Reply, "rr", "Reply", "_Response"}}};
 
 constexpr std::string_view owner_key = "rehearse_owner=";
-
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 DdsDuration to_dds(Duration span) {
   if (span >= std::chrono::seconds(INT32_MAX)) return eprosima::fastrtps::c_TimeInfinite;

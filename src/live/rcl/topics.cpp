@@ -29,7 +29,15 @@ class Sender : public Transport::Writer {
   }
 
   void write(const AnyMessage& message) override {
-    check(rcl_publish(handle_.get(), message.data(), nullptr));
+    if (message.type().is_compiled()) {
+      return check(rcl_publish(handle_.get(), message.data(), nullptr));
+    }
+    std::vector<uint8_t> bytes = serialize(message);
+    const rcl_serialized_message_t view{.buffer = bytes.data(),
+                                        .buffer_length = bytes.size(),
+                                        .buffer_capacity = bytes.size(),
+                                        .allocator = rcl_get_default_allocator()};
+    check(rcl_publish_serialized_message(handle_.get(), &view, nullptr));
   }
 
  private:

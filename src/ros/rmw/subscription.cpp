@@ -17,7 +17,7 @@ struct Subscription : Inbox {
         // A content filter is ignored, which is_cft_enabled tells the caller.
         handle{identifier, static_cast<Waitable*>(this), name().c_str(), options, false, false},
         listing(world().bus, node.owner,
-                {Role::Subscription, topic, codec.type().name(), from_rmw(qos)}),
+                topic_end(Role::Subscription, topic, codec.type(), from_rmw(qos))),
         statuses(*listing, node.owner),
         reader(world().bus.transport().open_reader(
             *listing, codec.type(), [this, context = node.handle.context](const Arrival& arrival) {

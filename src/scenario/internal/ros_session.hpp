@@ -45,6 +45,9 @@ class RosSession : public Resource {
   /// In sim, says so if the scenario has sent something to a node that has never been spun.
   [[nodiscard]] virtual std::optional<std::string> find_unspun_node() const = 0;
 
+  /// The system clock has been stepped. Timers that count on it start their periods again.
+  virtual void follow_system_time() = 0;
+
   /// Stops every node, as an interrupt would.
   virtual void shut_down() = 0;
 

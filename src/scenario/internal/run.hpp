@@ -11,11 +11,14 @@
 #include "rehearse/bus/action_client.hpp"
 #include "rehearse/live/network.hpp"
 #include "rehearse/scenario/internal/outlet.hpp"
+#include "rehearse/scenario/internal/outputs.hpp"
 #include "rehearse/scenario/internal/processes.hpp"
+#include "rehearse/scenario/internal/recordings.hpp"
 #include "rehearse/scenario/internal/ros_session.hpp"
 #include "rehearse/scenario/internal/settings.hpp"
 #include "rehearse/scenario/internal/streams.hpp"
 #include "rehearse/scenario/internal/timekeeper.hpp"
+#include "rehearse/scenario/verbs/bags.hpp"
 #include "rehearse/unit/holder.hpp"
 
 namespace rehearse {
@@ -55,6 +58,10 @@ class Run {
   [[nodiscard]] const Owner& owner() const { return owner_; }
   Streams& streams() { return streams_; }
   Timekeeper& timekeeper() { return timekeeper_; }
+  Recordings& recordings() { return recordings_; }
+  Outputs& outputs() { return outputs_; }
+  /// The last replay that ROS time has followed.
+  std::optional<Replay>& timed_replay() { return timed_replay_; }
   /// Owns the mocks and the launched units.
   Holder& holder() { return holder_; }
   std::vector<std::shared_ptr<detail::LaunchedProcess>>& processes() { return processes_; }
@@ -73,6 +80,12 @@ class Run {
   std::optional<Lease<Resource>>& mock_of(EventKind kind, const std::string& name) {
     return mocks_[{kind, name}];
   }
+
+  /// Throws BagError. However long it takes to read, that is not a hang.
+  Bag open_bag(const std::string& path, const std::vector<std::string>& types);
+
+  /// In sim, steps the system clock.
+  void set_system_time(Duration time);
 
   /// Whether there may be nodes that have not been discovered yet.
   [[nodiscard]] bool has_outside_peers() const;
@@ -108,6 +121,9 @@ class Run {
   const Owner& owner_;
   std::vector<std::shared_ptr<detail::LaunchedProcess>> processes_;
   Bus bus_;
+  Recordings recordings_;
+  Outputs outputs_;
+  std::optional<Replay> timed_replay_;
   Streams streams_;
   Timekeeper timekeeper_;
   std::map<std::string, Outlet> outlets_;

@@ -16,6 +16,10 @@ struct Settings {
   [[nodiscard]] std::string rerun_command() const;
 
   ScenarioOptions options;
+  /// "Suite.Name".
+  std::string name;
+  std::optional<std::string> record_folder;
+  bool updates_references = false;
   World world = World::Sim;
   /// The schedule of this run.
   uint64_t seed = 0;

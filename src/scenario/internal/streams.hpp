@@ -46,6 +46,11 @@ class Streams {
   /// A stream that is known already.
   KnownStream& at(EventKind kind, const std::string& name) { return known_.at({kind, name}); }
 
+  [[nodiscard]] bool is_watched(const std::string& topic) const {
+    const auto found = known_.find({EventKind::Message, topic});
+    return found != known_.end() && found->second.watch;
+  }
+
   /// Starts watching a topic, unless it is watched already.
   void watch(KnownStream& known, const std::optional<Qos>& qos);
 

@@ -1,0 +1,153 @@
+// Reading small messages against other implementations, and replaying large ones against the disk.
+
+#include <fcntl.h>
+
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include <fmt/core.h>
+#include <geometry_msgs/msg/twist_stamped.hpp>
+#include <rehearse/bus/stamp.hpp>
+#include <rehearse/live/process.hpp>
+#include <sensor_msgs/msg/laser_scan.hpp>
+
+#include "measure.hpp"
+
+namespace rehearse::bench {
+namespace {
+
+using namespace std::chrono_literals;
+using sensor_msgs::msg::LaserScan;
+
+constexpr Duration bag_start = 1'700'000'000s;
+
+/// A bag that is removed afterwards.
+struct TemporaryBag {
+  TemporaryBag(Compression compression, int count, const std::function<AnyMessage(int)>& make) {
+    Recorder recorder(path, {.compression = compression});
+    for (int i = 0; i < count; ++i) recorder.write("/in", make(i), bag_start + (i * 1ms));
+  }
+  TemporaryBag(const TemporaryBag&) = delete;
+  TemporaryBag& operator=(const TemporaryBag&) = delete;
+  ~TemporaryBag() { std::filesystem::remove(path); }
+
+  std::string path = fmt::format("{}rehearse-bench-{}.mcap", testing::TempDir(), getpid());
+};
+
+/// The figure that a script of tests/interop prints.
+std::function<Figures()> by_peer(const std::string& name, const std::vector<std::string>& command) {
+  return [=]() -> Figures {
+    const ChildProcess process({command}, [] {});
+    if (process.exit_status(10min) != 0) throw std::runtime_error(process.output());
+    return {{name, std::stod(process.output())}};
+  };
+}
+
+void compare_small_messages(Compression compression, const char* kind) {
+  constexpr int count = 200'000;
+  const TemporaryBag bag(compression, count, [](int i) {
+    geometry_msgs::msg::TwistStamped twist;
+    twist.header.set__stamp(to_stamp(bag_start + (i * 1ms))).set__frame_id("base_link");
+    twist.twist.linear.x = std::sin(i / 100.0);
+    return AnyMessage(twist);
+  });
+  const auto by_us = [&](const std::string& name, bool decodes) {
+    return [&, name, decodes] {
+      return measure({.world = World::Sim}, [&]() -> Figures {
+        return {{name, time_each(count, [&] {
+                   for (const BagMessage& message : Bag(bag.path).messages()) {
+                     if (decodes) (void)message.decode();
+                   }
+                 })}};
+      });
+    };
+  };
+  const auto name = [&](const char* who) {
+    return fmt::format("a small message, {}: {}", kind, who);
+  };
+  const std::string python = INTEROP_TOOLS "/rosbags/bin/python";
+  const std::string scripts = INTEROP_SCRIPTS;
+  for (const bool decodes : {false, true}) {
+    const std::string theirs = name(decodes ? "rosbags decodes" : "rosbags reads");
+    const std::string ours = name(decodes ? "Rehearse decodes" : "Rehearse reads");
+    if (!std::filesystem::exists(python)) {
+      fmt::print("\n{}: SKIPPED, since it is not installed\n", theirs);
+      continue;
+    }
+    const auto peer = by_peer(theirs, {python, "-I", scripts + "/peer.py", "measure", bag.path,
+                                       decodes ? "decode" : "read"});
+    compare(side_by_side({peer, by_us(ours, decodes)}), theirs, ours, Target{5, true});
+  }
+  const std::string theirs = name("@mcap/core reads");
+  if (!std::filesystem::exists(scripts + "/node_modules")) {
+    return fmt::print("\n{}: SKIPPED, since it is not installed\n", theirs);
+  }
+  compare(side_by_side({by_peer(theirs, {"node", scripts + "/peer.mjs", "measure", bag.path}),
+                        by_us(name("Rehearse reads"), false)}),
+          theirs, name("Rehearse reads"), Target{2, true});
+}
+
+TEST(Bench, SmallMessages) {
+  compare_small_messages(Compression::None, "uncompressed");
+  compare_small_messages(Compression::Zstd, "zstd");
+}
+
+struct Listener : Unit {
+  Listener() : Unit("listener") {
+    create_subscription<LaserScan>(
+        "in", [this](const LaserScan& scan) { bytes += scan.ranges.size() * sizeof(float); });
+  }
+  size_t bytes = 0;
+};
+
+double peak_memory() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024;
+}
+
+void compare_large_messages(int count) {
+  constexpr size_t size = 1'000'000;
+  LaserScan scan;
+  std::minstd_rand random(1);
+  std::generate_n(std::back_inserter(scan.ranges), size / sizeof(float),
+                  [&] { return static_cast<float>(random()); });
+  const TemporaryBag bag(Compression::None, count,
+                         [message = AnyMessage(std::move(scan))](int /*i*/) { return message; });
+  sync();
+
+  const std::string plain = fmt::format("1 MB of a {} MB bag: read() into one buffer", count);
+  const std::string replayed = fmt::format("1 MB of a {} MB bag: replay into a unit", count);
+  const auto read_plainly = [&]() -> Figures {
+    const FileDescriptor file(checked(open(bag.path.c_str(), O_RDONLY), "open"));
+    std::vector<char> buffer(size);
+    return {{plain, time_each(count, [&] {
+               while (read(file.get(), buffer.data(), size) > 0) continue;
+             })}};
+  };
+  const auto replay = [&]() -> Figures {
+    const auto listener = Scenario::launch<Listener>();
+    const double time = time_each(count, [&] { Scenario::replay(bag.path); });
+    EXPECT_EQ(listener->bytes, count * size);
+    return {{replayed, time}, {"memory", peak_memory()}};
+  };
+  const Figures figures =
+      side_by_side({[&] { return measure({.world = World::Sim}, read_plainly); },
+                    [&] { return measure({.world = World::Sim}, replay); }});
+  compare(figures, replayed, plain, Target{2, false});
+  const double megabytes = figures.at("memory") / 1e6;
+  fmt::print("{:>56} {:12.1f} MB  target < 200 MB: {}\n", "peak memory", megabytes,
+             megabytes < 200 ? "met" : "MISSED");
+}
+
+TEST(Bench, LargeMessages) {
+  compare_large_messages(400);
+  compare_large_messages(4000);
+}
+
+}  // namespace
+}  // namespace rehearse::bench

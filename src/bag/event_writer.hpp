@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "rehearse/bag/recorder.hpp"
+#include "rehearse/bus/graph.hpp"
+#include "rehearse/events/event.hpp"
+
+namespace rehearse {
+
+/// Records events as rosbag2 would. A call goes to `<service>/_service_event`, and an action's
+/// traffic to the topics under `<action>/_action/`. A message's sequence is its event's seq.
+class EventWriter {
+ public:
+  explicit EventWriter(const Graph& graph) : graph_(graph) {}
+
+  /// Throws what the recorder does.
+  void write(Recorder& recorder, const Event& event, Duration time);
+
+ private:
+  const MessageType& wrapper(const std::string& name, const std::vector<const MessageType*>& parts);
+
+  const Graph& graph_;
+  std::map<std::string, const MessageType*> wrappers_;
+};
+
+}  // namespace rehearse

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rehearse/bag/bag.hpp"
+
+namespace rehearse {
+
+enum class Compression : uint8_t { None, Zstd, Lz4 };
+
+struct RecorderOptions {
+  /// Patterns, such as "/camera/*". By default every topic is recorded.
+  std::vector<std::string> topics = {};
+  std::vector<std::string> exclude = {};
+  Compression compression = Compression::Zstd;
+  /// A new file begins once one has this many bytes, or spans this long. Either needs a folder.
+  std::optional<uint64_t> split_size = {};
+  std::optional<Span> split_duration = {};
+  /// Compresses and writes on a thread of its own. The bytes are the same.
+  bool asynchronous = false;
+  /// How much may wait for that thread. Then `write` waits too, so nothing is dropped.
+  size_t queue_bytes = size_t{32} << 20;
+  /// Whether an earlier recording of Rehearse's may be replaced. No other file ever is.
+  bool replace = true;
+  /// Kept in each file, under the name "rehearse".
+  std::map<std::string, std::string> notes = {};
+};
+
+/// Throws BagError if there is something at `path` that Rehearse did not write.
+void require_own_recording(const std::string& path);
+
+/// Writes MCAP as rosbag2 lays it out. Each message is handed to the operating system as it comes,
+/// so one that has been written outlives the process. The same calls give the same bytes.
+///
+/// Members are safe from any thread. They throw BagError, from then on, once writing has failed.
+class Recorder {
+ public:
+  /// A `path` that ends in ".mcap" is one file. Any other is a folder, with `metadata.yaml`.
+  explicit Recorder(const std::string& path, RecorderOptions options = {});
+
+  /// One whose file has no name, and is only for `read_back`.
+  Recorder();
+
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  /// Closes it, and throws a failure that has not been thrown yet, unless another is on its way.
+  ~Recorder() noexcept(false);
+
+  /// `time` is since 1970. A topic keeps the QoS of its first message.
+  void write(const std::string& topic, const AnyMessage& message, Duration time,
+             const Qos& qos = {}, uint32_t sequence = 0);
+
+  template <RosMessage T>
+  void write(const std::string& topic, T message, Duration time, const Qos& qos = {}) {
+    write(topic, AnyMessage(std::move(message)), time, qos);
+  }
+
+  /// Copies a message of another bag, or one that is already in CDR.
+  void write(const BagMessage& message);
+
+  /// All that has been written so far. It counts as truncated until the recorder is closed.
+  Bag read_back(BagOptions options = {});
+
+  /// Writes what is queued, and then the indexes.
+  void close();
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace rehearse

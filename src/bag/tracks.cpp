@@ -1,0 +1,173 @@
+#include "rehearse/bag/tracks.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "rehearse/bag/patterns.hpp"
+#include "rehearse/bus/names.hpp"
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/spelling.hpp"
+#include "rehearse/message/print.hpp"
+#include "rehearse/schema/library.hpp"
+
+namespace rehearse {
+namespace {
+
+/// A parameter event could reconfigure a node, and a recorded call would reach no server.
+bool is_played_by_default(const std::string& topic) {
+  return !is_infrastructure(topic) || topic == "/rosout" || topic == "/clock";
+}
+
+std::map<std::string, std::string> resolve_remaps(const std::map<std::string, std::string>& remap,
+                                                  const std::vector<std::string>& topics) {
+  std::map<std::string, std::string> resolved;
+  for (const auto& [from, to] : remap) {
+    const std::string name = std::ranges::count(topics, "/" + from) > 0 ? "/" + from : from;
+    if (std::ranges::count(topics, name) == 0) {
+      throw UsageError(fmt::format("the bag has no topic {} to remap.{}", quote(from),
+                                   did_you_mean(from, topics)));
+    }
+    resolved[name] = to;
+  }
+  return resolved;
+}
+
+}  // namespace
+
+size_t Track::latched_depth() const {
+  if (topic->offers.empty() || !std::ranges::all_of(topic->offers, &Qos::is_latched)) return 0;
+  constexpr size_t deepest = 100;
+  // Each publisher of static transforms latches its own, and a bag lists only those that were there
+  // when the recording began.
+  if (topic->type == "tf2_msgs/msg/TFMessage") return deepest;
+  size_t depth = 0;
+  for (const Qos& offer : topic->offers) depth += std::min(offer.depth, deepest);
+  return depth;
+}
+
+Tracks::Tracks(Bus& bus, const Owner& owner, const Bag& bag, const ReplayOptions& options,
+               bool keeps_bytes)
+    : bus_(bus), owner_(owner), bag_(bag), options_(options), keeps_bytes_(keeps_bytes) {
+  const std::vector<std::string> names = topic_names(bag);
+  for (const auto* patterns : {&options.topics, &options.exclude, &options.even_if_published}) {
+    require_matches(*patterns, names, "the bag");
+  }
+  const auto remap = resolve_remaps(options.remap, names);
+  for (const BagTopic& topic : bag.topics()) {
+    Track& track = tracks_.emplace_back(
+        Track{&topic, remap.contains(topic.name) ? remap.at(topic.name) : topic.name});
+    track.is_selected = topic.count > 0 &&
+                        is_selected(options.topics, options.exclude, topic.name) &&
+                        (is_played_by_default(topic.name) || !options.topics.empty());
+    if (track.is_selected || remap.contains(topic.name)) {
+      track.name = NodeName("rehearse", "/").resolve(track.name);
+    }
+  }
+}
+
+void Tracks::survey() {
+  std::vector<std::string> problems;
+  for (Track& track : tracks_) {
+    leave_out_if_published(track);
+    if (!track.is_played()) continue;
+    try {
+      const MessageType* wanted = wanted_type(track);
+      track.is_as_recorded = wanted == nullptr;
+      track.type = wanted != nullptr ? wanted : &bag_.definition(*track.topic);
+      advertise(track);
+    } catch (const BagError& error) {
+      problems.emplace_back(error.what());
+    } catch (const UsageError& error) {
+      problems.push_back(fmt::format("topic {}: {}", quote(track.name), error.what()));
+    }
+  }
+  if (problems.empty()) return;
+  throw BagError(
+      fmt::format("{}\nA topic that is not needed can be excluded.", fmt::join(problems, "\n")));
+}
+
+void Tracks::leave_out_if_published(Track& track) const {
+  if (track.is_left_out || matches_any(options_.even_if_published, track.topic->name)) return;
+  for (const Endpoint* publisher : bus_.graph().find(Role::Publisher, track.name)) {
+    if (!is_of_a_node(*publisher)) continue;
+    // An expectation may have been met by the bag's message, in place of the node's.
+    if (!track.writers.empty() && track.writers.back()->endpoint().sent > 0 &&
+        !is_infrastructure(track.name)) {
+      throw UsageError(fmt::format(
+          "{} began to publish {} after some of it had been replayed. Name it in .exclude, or in "
+          ".even_if_published.",
+          publisher->owner, quote(track.name)));
+    }
+    track.is_left_out = true;
+  }
+  if (track.is_left_out) track.writers.clear();
+}
+
+const MessageType* Tracks::wanted_type(const Track& track) const {
+  const BagTopic& topic = *track.topic;
+  const std::string name = full_type_name(topic.type);
+  if (keeps_bytes_) return &MessageType::opaque(name);
+  const MessageType* used = nullptr;
+  for (const Endpoint* subscription : bus_.graph().find(Role::Subscription, track.name)) {
+    if (subscription->type != name) {
+      throw UsageError(fmt::format("{} subscribes with type {}, and the bag has {}",
+                                   subscription->owner, subscription->type, name));
+    }
+    // Another process has most likely been built with the definition that this machine has.
+    const MessageType* own =
+        subscription->is_local ? subscription->message : TypeLibrary().find(name);
+    // A watch with no type has the one that the bag gave it.
+    if (own == nullptr || (subscription->is_observer && own == track.type && track.is_as_recorded))
+      continue;
+    bag_.require_readable_as(topic, *own);
+    if (own->is_compiled()) used = own;
+  }
+  return used;
+}
+
+void Tracks::advertise(Track& track) {
+  Qos qos = track.latched_depth() > 0 ? Qos::latched() : Qos{};
+  if (!track.writers.empty()) qos = track.writers.back()->endpoint().qos;
+  for (const Endpoint* subscription : bus_.graph().find(Role::Subscription, track.name)) {
+    qos = strengthen(qos, subscription->qos);
+  }
+  qos.depth = qos.is_latched() ? std::max<size_t>(track.latched_depth(), 1) : Qos::keep_all;
+  if (!track.writers.empty() && track.writers.back()->endpoint().qos == qos) return;
+  track.writers.push_back(
+      std::make_unique<TopicWriter>(bus_, owner_, track.name, *track.type, qos));
+}
+
+AnyMessage Tracks::decode(const BagMessage& message) {
+  const Track& track = of(*message.topic);
+  if (!track.is_played()) return {};
+  return track.is_as_recorded ? message.decode() : message.decode_as(*track.type);
+}
+
+std::vector<std::string> Tracks::played(bool only_latched) const {
+  std::vector<std::string> names;
+  for (const Track& track : tracks_) {
+    if (track.is_played() && (!only_latched || track.latched_depth() > 0)) {
+      names.push_back(track.topic->name);
+    }
+  }
+  return names;
+}
+
+Tracks::Audience Tracks::audience() const {
+  Audience audience;
+  for (const Track& track : tracks_) {
+    if (!track.is_selected) continue;
+    const Role role = track.is_left_out ? Role::Publisher : Role::Subscription;
+    for (const Endpoint* end : bus_.graph().find(role, track.name)) {
+      if (!bus_.transport().is_connected(*end)) {
+        ++audience.connecting;
+      } else if (!track.is_left_out && !end->is_observer && track.name != "/clock") {
+        ++audience.connected;
+      }
+    }
+  }
+  return audience;
+}
+
+}  // namespace rehearse

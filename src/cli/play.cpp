@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "rehearse/bag/player.hpp"
+#include "rehearse/cli/commands.hpp"
+#include "rehearse/cli/terminal.hpp"
+#include "rehearse/kernel/spelling.hpp"
+#include "rehearse/live/standalone.hpp"
+
+namespace rehearse::cli {
+
+int play(const std::string& path, const Selection& selection, ReplayOptions options) {
+  using namespace std::chrono_literals;
+  Progress opening;
+  const Bag bag(path, {.on_progress = opening.reporter("Opening")});
+  opening.hide();
+  options.topics = selection.topics;
+  options.exclude = selection.exclude;
+  if (!bag.topics().empty()) options.even_if_published = {"*"};
+
+  Standalone world(complain, complain);
+  Scheduler& scheduler = world.scheduler();
+  Player player(world.bus(), scheduler.add_owner("the player"), bag, options,
+                {.keeps_bytes = true});
+  // Nothing says when every node has been found, nor when the last message has reached them.
+  constexpr Duration grace = 1s;
+  scheduler.wait(Standalone::is_interrupted, scheduler.now() + grace);
+  const size_t needed = options.subscribers.value_or(0);
+  const auto is_heard = [&] { return player.tracks().audience().connected >= needed; };
+  if (!is_heard()) complain("waiting for " + count_of(needed, "subscriber"));
+  scheduler.wait([&] { return is_heard() || Standalone::is_interrupted(); }, forever);
+  if (Standalone::is_interrupted()) return 0;
+  if (player.await_audience(0, scheduler.now() + 5s) == Stop::Deadline) {
+    complain("a subscriber does not respond to discovery, and may miss the first messages");
+  }
+
+  Progress progress;
+  player.start();
+  const auto is_over = [&] {
+    progress.show([&] {
+      return fmt::format("Playing {} of {}", format_instant(player.position() - bag.start()),
+                         format_instant(player.end() - bag.start()));
+    });
+    return player.is_finished() || Standalone::is_interrupted();
+  };
+  scheduler.wait(is_over, forever);
+  return scheduler.wait(Standalone::is_interrupted, scheduler.now() + grace) == Stop::Failed ? 2
+                                                                                             : 0;
+}
+
+}  // namespace rehearse::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <string>
+
+#include "rehearse/bag/event_writer.hpp"
+#include "rehearse/bus/bus.hpp"
+#include "rehearse/scenario/internal/settings.hpp"
+
+namespace rehearse {
+
+/// The recordings of a run. One that cannot be written fails the run.
+///
+/// An event is recorded at its steady time, counted from the system time at which the run began, so
+/// a jump of ROS time never changes the order.
+class Recordings {
+ public:
+  /// Starts the one that `REHEARSE_RECORD` asks for. Throws as `add` does.
+  Recordings(Bus& bus, const Settings& settings, std::function<void(const std::string&)> fail);
+
+  /// Throws BagError and UsageError.
+  void add(const std::string& path, RecorderOptions options);
+
+  /// The first time, moves every event, those written too, so that now is `time`.
+  void align_with(Duration time);
+
+  void note_failure(const std::string& text);
+  void close();
+
+ private:
+  struct Recording {
+    std::string path;
+    RecorderOptions options;
+    std::shared_ptr<Recorder> recorder;
+  };
+
+  void for_each(const std::function<void(Recording&)>& work);
+
+  Bus& bus_;
+  const Settings& settings_;
+  std::function<void(const std::string&)> fail_;
+  EventWriter writer_;
+  Duration origin_;
+  bool is_aligned_ = false;
+  std::list<Recording> recordings_;
+};
+
+}  // namespace rehearse

@@ -1,0 +1,91 @@
+#include "rehearse/scenario/internal/recordings.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/strand.hpp"
+#include "rehearse/kernel/text.hpp"
+#include "rehearse/schema/schema.hpp"
+
+namespace rehearse {
+
+Recordings::Recordings(Bus& bus, const Settings& settings,
+                       std::function<void(const std::string&)> fail)
+    : bus_(bus),
+      settings_(settings),
+      fail_(std::move(fail)),
+      writer_(bus.graph()),
+      origin_(bus.scheduler().system_now() - bus.scheduler().now()) {
+  bus.log().add_sink([this](const Event& event) {
+    if (recordings_.empty()) return;
+    for_each([&](Recording& each) { writer_.write(*each.recorder, event, origin_ + event.time); });
+  });
+  if (settings.record_folder) {
+    add(fmt::format("{}/{}.mcap", *settings.record_folder, replace_all(settings.name, "/", "_")),
+        {});
+  }
+}
+
+void Recordings::add(const std::string& path, RecorderOptions options) {
+  const auto outside = Strand::step_outside();
+  // Virtual time waits for the disk, and a thread of the recorder's would be outside the schedule.
+  options.asynchronous = options.asynchronous && settings_.world == World::Live;
+  options.notes["scenario"] = settings_.name;
+  options.notes["world"] = settings_.world == World::Sim ? "sim" : "live";
+  options.notes["seed"] = std::to_string(settings_.seed);
+  recordings_.push_back({path, options, std::make_shared<Recorder>(path, options)});
+}
+
+void Recordings::align_with(Duration time) {
+  if (std::exchange(is_aligned_, true)) return;
+  const Duration shift = std::max(time - bus_.scheduler().now(), Duration{}) - origin_;
+  origin_ += shift;
+  for_each([&](Recording& recording) {
+    recording.recorder->close();
+    const Bag so_far(recording.path);
+    recording.options.replace = true;
+    recording.recorder = std::make_shared<Recorder>(recording.path, recording.options);
+    for (BagMessage message : so_far.messages()) {
+      message.time += shift;
+      recording.recorder->write(message);
+    }
+  });
+}
+
+void Recordings::note_failure(const std::string& text) {
+  for_each([&](Recording& recording) {
+    const MessageType& type = parse_schema("std_msgs/msg/String", "ros2msg", "string data");
+    const std::shared_ptr<void> message = type.create();
+    *static_cast<std::string*>(message.get()) = text;
+    recording.recorder->write("/rehearse/failure", AnyMessage(type, message),
+                              origin_ + bus_.scheduler().now());
+  });
+}
+
+void Recordings::close() {
+  for_each([](Recording& recording) { recording.recorder->close(); });
+  recordings_.clear();
+}
+
+void Recordings::for_each(const std::function<void(Recording&)>& work) {
+  std::string problem;
+  {
+    // Addresses decide the order of callbacks, so recording must leave the run's heap as it is.
+    const auto outside = Strand::step_outside();
+    recordings_.remove_if([&](Recording& recording) {
+      try {
+        work(recording);
+        return false;
+      } catch (const std::runtime_error& error) {
+        problem = error.what();
+        return true;
+      }
+    });
+  }
+  if (!problem.empty()) fail_("the recording failed: " + problem);
+}
+
+}  // namespace rehearse

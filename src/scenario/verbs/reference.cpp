@@ -1,0 +1,303 @@
+// `expect_matches_recording`.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "rehearse/bag/compare.hpp"
+#include "rehearse/bag/patterns.hpp"
+#include "rehearse/message/print.hpp"
+#include "rehearse/scenario/internal/diagnosis.hpp"
+#include "rehearse/scenario/internal/expectation.hpp"
+#include "rehearse/scenario/internal/verb.hpp"
+#include "rehearse/scenario/verbs/bags.hpp"
+
+namespace rehearse {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The note in a file that holds nothing but outputs, and all of them.
+constexpr const char* reference_note = "reference";
+
+class ReferenceCheck {
+ public:
+  ReferenceCheck(Verb& verb, const std::string& path, const ReferenceOptions& options)
+      : verb_(verb),
+        run_(verb.run()),
+        outputs_(run_.outputs()),
+        path_(path),
+        options_(options),
+        // Other seeds are checked against what the orderly one wrote.
+        updates_((options.update || run_.settings().updates_references) &&
+                 run_.settings().seed == 0) {}
+
+  void run() {
+    verb_.settle_sim();
+    outputs_.begin(verb_.scheduler().system_now(), 1);
+    open_reference();
+    const Duration called_at = outputs_.time_at(verb_.scheduler().now());
+    verb_.start_timeout(require_non_negative(options_.window, "window"));
+    verb_.wait([] { return false; });
+    // A recording says nothing about what came after its end.
+    cutoff_ = run_.is_sim() && !is_whole_reference()
+                  ? std::min(called_at, source_ != nullptr ? source_->end : Duration::max())
+                  : outputs_.time_at(verb_.scheduler().now());
+    choose_topics();
+    await_missing();
+    for (const std::string& topic : topics_) require_all_heard(topic);
+
+    const CompareSide actual = actual_side();
+    outputs_.note_compared();
+    if (!reference_) return update(actual);
+    const std::string report = compare(expected_side(), actual, tolerances()).report;
+    if (report.empty()) return;
+    if (updates_) return update(actual);
+    verb_.fail(fmt::format(
+        ": the outputs differ from the reference\n\n{}{}", report,
+        notes_.empty() ? "" : "\n\nIf they are right, run again with REHEARSE_UPDATE=1."));
+  }
+
+ private:
+  void open_reference() {
+    if (std::error_code ignored; !fs::exists(path_, ignored)) {
+      if (updates_) return;
+      throw UsageError("there is no such file. To write it, run again with REHEARSE_UPDATE=1.");
+    }
+    reference_ = run_.open_bag(path_, options_.types);
+    const BagMetadata& metadata = reference_->files().front().metadata;
+    if (metadata.contains("rehearse")) notes_ = metadata.at("rehearse");
+    for (const Outputs::Source& source : outputs_.sources()) {
+      if (std::error_code ignored; fs::equivalent(source.path, path_, ignored)) source_ = &source;
+    }
+    const auto truncation = reference_->truncation();
+    if (truncation && (source_ == nullptr || !source_->allow_truncated))
+      throw BagError(*truncation);
+  }
+
+  [[nodiscard]] bool is_whole_reference() const {
+    return !reference_ || (source_ == nullptr && notes_.contains(reference_note));
+  }
+
+  [[nodiscard]] std::string name_in_world(const std::string& name) const {
+    return source_ != nullptr ? source_->names.at(name) : name;
+  }
+
+  [[nodiscard]] bool is_in_window(const BagMessage& message) const {
+    return source_ == nullptr || (message.time >= source_->begin && message.time <= source_->end);
+  }
+
+  [[nodiscard]] bool is_wanted(const std::string& topic) const {
+    return !is_infrastructure(topic) && is_selected(options_.topics, options_.exclude, topic);
+  }
+
+  void choose_topics() {
+    std::set<std::string> from_scenario;
+    for (const Endpoint& end : verb_.graph().endpoints()) {
+      if (end.role != Role::Publisher || end.name.empty()) continue;
+      if (is_of_a_node(end)) from_nodes_.emplace(end.name, end.type);
+      if (!is_of_a_node(end) && end.sent > 0) from_scenario.insert(end.name);
+    }
+    std::vector<std::string> known;
+    for (const std::string& own_name :
+         reference_ ? topic_names(*reference_) : std::vector<std::string>()) {
+      const std::string name = name_in_world(own_name);
+      known.push_back(name);
+      const bool is_input = source_ != nullptr || from_scenario.contains(name);
+      if (is_wanted(name) &&
+          (from_nodes_.contains(name) || !is_input || !options_.topics.empty())) {
+        topics_.insert(reference_topics_[own_name] = name);
+      }
+    }
+    if (source_ != nullptr && options_.topics.empty()) refuse_renamed_output(known);
+    for (const auto& [name, type] : from_nodes_) {
+      known.push_back(name);
+      if (is_wanted(name) && (is_whole_reference() || !options_.topics.empty()))
+        topics_.insert(name);
+    }
+    require_matches(options_.topics, known, "the reference or the nodes");
+    require_matches(options_.exclude, known, "the reference or the nodes");
+    if (topics_.empty()) {
+      throw UsageError("nothing was compared: no node publishes a selected topic of the reference");
+    }
+  }
+
+  /// A bag does not say which of its topics were outputs. One that no node publishes any more would
+  /// be replayed, and would drop out of the comparison.
+  void refuse_renamed_output(const std::vector<std::string>& in_bag) const {
+    for (const BagTopic& topic : reference_->topics()) {
+      const std::string name = name_in_world(topic.name);
+      const auto hearers = ever(verb_.graph(), Role::Subscription, name);
+      if (!is_wanted(name) || topics_.contains(name) ||
+          !std::ranges::all_of(hearers, &Endpoint::is_observer)) {
+        continue;
+      }
+      for (const auto& [output, type] : from_nodes_) {
+        if (type != topic.type || !is_wanted(output) || std::ranges::count(in_bag, output) > 0)
+          continue;
+        throw UsageError(fmt::format(
+            "an output may have been renamed: no node uses the bag's {}, and the bag lacks {}, of "
+            "the same type. Remap the first, or name the outputs in .topics.",
+            quote(name), quote(output)));
+      }
+    }
+  }
+
+  void await_missing() {
+    if (!reference_) return;
+    if (source_ != nullptr &&
+        (source_->begin > reference_->start() || source_->end < reference_->end())) {
+      for (const BagMessage& message : reference_->messages({{}, source_->begin, source_->end})) {
+        ++expected_counts_[name_in_world(message.topic->name)];
+      }
+    } else {
+      for (const BagTopic& topic : reference_->topics()) {
+        expected_counts_[name_in_world(topic.name)] += topic.count;
+      }
+    }
+    verb_.start_timeout(options_.timeout);
+    verb_.wait([this] {
+      return std::ranges::all_of(topics_, [this](const std::string& topic) {
+        return outputs_.count(topic) >= expected_counts_[topic];
+      });
+    });
+  }
+
+  void require_all_heard(const std::string& topic) const {
+    if (outputs_.lost_through(topic) > options_.since.seq) {
+      throw UsageError(
+          fmt::format("the backlog of {} overflowed. Watch it earlier.", quote(topic)));
+    }
+    if (std::ranges::all_of(ever(verb_.graph(), Role::Publisher, topic), &Endpoint::is_local))
+      return;
+    if (!run_.streams().is_watched(topic)) {
+      throw UsageError(fmt::format(
+          "another process publishes {}, which was not watched. Call watch<T> before the replay.",
+          quote(topic)));
+    }
+    require_hearing(verb_,
+                    {.known = &run_.streams().at(EventKind::Message, topic), .condition = {}},
+                    options_.since);
+  }
+
+  [[nodiscard]] Duration origin() const {
+    return outputs_.sources().empty() ? outputs_.time_at({}) : outputs_.sources().front().start;
+  }
+
+  [[nodiscard]] CompareSide expected_side() const {
+    return {*reference_, "the reference", reference_topics_, origin(),
+            [this](const BagMessage& message) { return is_in_window(message); }};
+  }
+
+  /// Past the cutoff it has only the messages that make up the reference's number.
+  CompareSide actual_side() {
+    CompareSide side{outputs_.read(), "this run", {}, origin()};
+    for (const std::string& topic : topics_) side.topics[topic] = topic;
+    std::map<std::string, uint64_t> last_seq;
+    std::map<std::string, uint64_t> counts;
+    const BagSelection compared{std::vector(topics_.begin(), topics_.end())};
+    if (side.bag.end() > cutoff_) {
+      for (const BagMessage& message : side.bag.messages(compared)) {
+        const std::string& topic = message.topic->name;
+        if (message.sequence > options_.since.seq && ++counts[topic] <= expected_counts_[topic]) {
+          last_seq[topic] = message.sequence;
+        }
+      }
+    }
+    side.admits = [this, last_seq](const BagMessage& message) mutable {
+      return message.sequence > options_.since.seq &&
+             (message.time <= cutoff_ || message.sequence <= last_seq[message.topic->name]);
+    };
+    return side;
+  }
+
+  [[nodiscard]] Tolerances tolerances() const {
+    return {options_.tolerance, options_.tolerances, options_.ignore,
+            options_.time_tolerance.value_or(run_.is_sim() ? default_time_tolerance : forever)};
+  }
+
+  /// Replaces what was compared, and keeps all else that the file has.
+  void update(const CompareSide& actual) {
+    if (!path_.ends_with(".mcap") || (reference_ && notes_.empty())) {
+      throw UsageError(
+          "only a .mcap file that Rehearse wrote can be updated. Keep the reference in a file of "
+          "its own.");
+    }
+    require_own_recording(path_);
+    if (!reference_) notes_[reference_note] = "outputs";
+    const std::string draft = fmt::format("{}.{}.mcap", path_, getpid());
+    try {
+      write_merged(draft, actual);
+      fs::rename(draft, path_);
+    } catch (...) {
+      std::error_code ignored;
+      fs::remove(draft, ignored);
+      throw;
+    }
+    fmt::print("Updated the reference {}\n", path_);
+  }
+
+  void write_merged(const std::string& path, const CompareSide& actual) {
+    Recorder recorder(path, {.notes = notes_});
+    std::optional<BagReader> old =
+        reference_ ? std::optional(reference_->messages()) : std::nullopt;
+    const BagMessage* kept = old ? old->next() : nullptr;
+    const auto keep_through = [&](Duration time) {
+      for (; kept != nullptr && kept->time <= time; kept = old->next()) {
+        if (!reference_topics_.contains(kept->topic->name) || !is_in_window(*kept))
+          recorder.write(*kept);
+      }
+    };
+    std::map<std::string, BagTopic> renamed;
+    for (const BagTopic& topic : actual.bag.topics()) renamed[topic.name] = topic;
+    for (const auto& [own_name, name] : reference_topics_) renamed[name].name = own_name;
+
+    bool is_empty = true;
+    for (BagMessage message : actual.bag.messages({std::vector(topics_.begin(), topics_.end())})) {
+      if (!actual.admits(message)) continue;
+      keep_through(message.time);
+      message.topic = &renamed.at(message.topic->name);
+      message.sequence = 0;
+      recorder.write(message);
+      is_empty = false;
+    }
+    if (is_empty) throw UsageError("nothing would be compared: the nodes have published nothing");
+    keep_through(Duration::max());
+    recorder.close();
+  }
+
+  Verb& verb_;
+  Run& run_;
+  Outputs& outputs_;
+  const std::string& path_;
+  const ReferenceOptions& options_;
+  bool updates_;
+
+  std::optional<Bag> reference_;
+  /// Empty unless Rehearse wrote the reference.
+  std::map<std::string, std::string> notes_;
+  /// The replay, if it is of the reference itself.
+  const Outputs::Source* source_ = nullptr;
+  Duration cutoff_{};
+  /// The types of the topics that nodes have advertised.
+  std::map<std::string, std::string> from_nodes_;
+  /// Those to compare, by their names in the world.
+  std::set<std::string> topics_;
+  /// The same, for those that the reference has, by their names there.
+  std::map<std::string, std::string> reference_topics_;
+  std::map<std::string, uint64_t> expected_counts_;
+};
+
+}  // namespace
+
+void BagVerbs::expect_matches_recording(const std::string& path, const ReferenceOptions& options,
+                                        const Location& where) {
+  perform("expect_matches_recording", path, where,
+          [&](Verb& verb) { ReferenceCheck(verb, path, options).run(); });
+}
+
+}  // namespace rehearse

@@ -1,0 +1,232 @@
+#include <geometry_msgs/msg/pose_stamped.hpp>
+#include <rehearse/bus/stamp.hpp>
+
+#include "support/bags.hpp"
+
+namespace rehearse::test {
+namespace {
+
+using geometry_msgs::msg::PoseStamped;
+
+/// What a robot recorded: inputs, and 2 ms after each what its node answered.
+std::string robot_bag(const Scratch& folder, const std::vector<int>& answers) {
+  std::vector<Entry> entries = counting("/in", 3, 20ms);
+  for (size_t i = 0; i < answers.size(); ++i)
+    entries.emplace_back((i * 20ms) + 2ms, "/out", number(answers[i]));
+  entries.emplace_back(50ms, "/unrelated", text("hello"));
+  return make_bag(folder / "robot.mcap", entries);
+}
+
+void replay_and_compare(const std::vector<int>& answers,
+                        const ReferenceOptions& options = {.timeout = briefly}) {
+  const Scratch folder;
+  const std::string bag = robot_bag(folder, answers);
+  Scenario::replay(bag);
+  Scenario::expect_matches_recording(bag, options);
+}
+
+SCENARIO(Reference, IsWhatTheBagHasOfTheNodesTopics) {
+  launch<Doubler>();
+  replay_and_compare({0, 2, 4}, {});
+}
+
+FAILING_SCENARIO(Reference, NamesTheTopicTheTimeAndTheField,
+                 SAYS(R"(First divergence: "/out" at 0.022 s, message 2: field "data" differs)",
+                      "  field   the reference   this run\n  data    3               2")) {
+  launch<Doubler>();
+  replay_and_compare({0, 3, 5});
+}
+
+FAILING_SCENARIO(Reference, MissesAMessage,
+                 SAYS("message 4: it is only in the reference", "{data: 6}",
+                      "4 messages in the reference, and 3 in this run")) {
+  launch<Doubler>();
+  replay_and_compare({0, 2, 4, 6});
+}
+
+FAILING_SCENARIO(Reference, HasNoPartnerForAnExtraMessage,
+                 SAYS("message 3: it is only in this run")) {
+  launch<Doubler>();
+  replay_and_compare({0, 2});
+}
+
+FAILING_SCENARIO(Reference, FailsIfNothingIsCompared, SAYS("nothing was compared")) {
+  launch<Doubler>();
+  replay_and_compare({});
+}
+
+FAILING_SCENARIO(Reference, FailsIfEveryFieldIsIgnored, SAYS("every field is ignored")) {
+  launch<Doubler>();
+  replay_and_compare({0, 2, 4}, {.ignore = {"data"}});
+}
+
+FAILING_SCENARIO(Reference, NoticesAnOutputThatWasRenamed,
+                 SAYS("may have been renamed", "/out", "/doubled")) {
+  launch<Doubler>({.remap = {{"out", "doubled"}}});
+  replay_and_compare({0, 2, 4});
+}
+
+FAILING_SCENARIO(Reference, DoesNotTakeAReplayedTopicForAnOutput, SAYS("only in the reference")) {
+  node("deaf")->create_subscription<Int32>("in", [](const Int32& /*in*/) {});
+  replay_and_compare({0, 2, 4}, {.timeout = briefly, .topics = {"/out"}});
+}
+
+void answer_after(Duration delay) {
+  node("slow")->create_handler("double", {.duration = delay},
+                               Ports(Input<Int32>("in"), Output<Int32>("out")),
+                               [](const Int32& in, auto& out) { out = number(2 * in.data); });
+}
+
+FAILING_SCENARIO(Sim, AReferenceMindsALateAnswer, SAYS("498 ms later in this run")) {
+  answer_after(500ms);
+  replay_and_compare({0, 2, 4}, {});
+}
+
+SCENARIO(Sim, AReferenceWaitsForAnswersThatMayBeLate) {
+  answer_after(500ms);
+  replay_and_compare({0, 2, 4}, {.time_tolerance = 2s});
+}
+
+SCENARIO(Sim, AReferenceFollowsTheWindowAndTheRemaps) {
+  const Scratch folder;
+  launch<Doubler>({.ns = "/r"});
+  const std::string bag = robot_bag(folder, {9, 2, 9});
+  replay(bag, {.remap = {{"/in", "/r/in"}, {"/out", "/r/out"}}, .from = 10ms, .to = 30ms});
+  expect_matches_recording(bag);
+}
+
+SCENARIO(Sim, AReferenceEndsWithItsBagThoughATimerGoesOn) {
+  const Scratch folder;
+  const auto ticker = node("ticker");
+  ticker->create_timer(1s,
+                       [out = ticker->create_publisher<Int32>("out")] { out.publish(number(7)); });
+  const std::string bag =
+      make_bag(folder / "a.mcap",
+               {{0s, "/in", number(0)}, {990ms, "/out", number(7)}, {1990ms, "/out", number(7)}});
+  replay(bag, {.subscribers = 0});
+  expect_matches_recording(bag, {.window = 5s});
+}
+
+SCENARIO(Sim, AReferenceSeesMoreThanTheBacklogHolds) {
+  const Scratch folder;
+  launch<Doubler>();
+  std::vector<Entry> entries;
+  for (int i = 0; i < 12'000; ++i) {
+    entries.insert(entries.end(), {{i * 1ms, "/in", number(i)}, {i * 1ms, "/out", number(2 * i)}});
+  }
+  replay(make_bag(folder / "a.mcap", entries));
+  expect_matches_recording(folder / "a.mcap");
+}
+
+PoseStamped pose_at(double x, Duration stamp) {
+  PoseStamped pose;
+  pose.header.stamp = to_stamp(stamp);
+  pose.pose.position.x = x;
+  return pose;
+}
+
+void compare_poses(const ReferenceOptions& options) {
+  const Scratch folder;
+  const auto unit = node("n");
+  unit->create_handler("locate", {}, Ports(Input<Int32>("in"), Output<PoseStamped>("pose")),
+                       [](const Int32& /*in*/, auto& out) { out = pose_at(1.001, 2001ms); });
+  Scenario::replay(
+      make_bag(folder / "a.mcap", {{0s, "/in", number(0)}, {0s, "/pose", pose_at(1, 1999ms)}}));
+  Scenario::expect_matches_recording(folder / "a.mcap", options);
+}
+
+SCENARIO(Reference, TakesATolerance) {
+  compare_poses({.tolerance = 0.01, .ignore = {"header.stamp"}});
+}
+
+SCENARIO(Reference, TakesTolerancesByField) {
+  compare_poses({.tolerances = {{"/pose:pose.position", 0.01}, {"header.stamp", 0.002}}});
+}
+
+FAILING_SCENARIO(Reference, IsExactByDefault,
+                 SAYS("field \"header.stamp\" differs", "pose.position.x", "1.001")) {
+  compare_poses({});
+}
+
+FAILING_SCENARIO(Reference, RefusesAFieldThatNoTopicHas, SAYS("Did you mean \"header.stamp\"")) {
+  compare_poses({.ignore = {"header.stmp"}});
+}
+
+FAILING_SCENARIO(Reference, SaysHowToWriteOneThatIsMissing,
+                 SAYS("no such file", "REHEARSE_UPDATE=1")) {
+  expect_matches_recording(Scratch() / "none.mcap");
+}
+
+SCENARIO(Reference, IsWrittenByAnUpdateAndThenMatches) {
+  const Scratch folder;
+  launch<Doubler>();
+  const std::string bag = robot_bag(folder, {});
+  replay(bag);
+  expect_matches_recording(folder / "expected/out.mcap", {.update = true});
+  const Bag reference(folder / "expected/out.mcap");
+  EXPECT_THAT(topic_names(reference), ElementsAre("/out"));
+  EXPECT_THAT(numbers_in(reference), ElementsAre(0, 2, 4));
+
+  replay(bag);
+  expect_matches_recording(folder / "expected/out.mcap");
+}
+
+SCENARIO(Sim, AnUpdateInPlaceKeepsTheInputs) {
+  const Scratch folder;
+  launch<Doubler>();
+  const std::string bag = robot_bag(folder, {1, 1});
+  replay(bag);
+  expect_matches_recording(bag, {.update = true});
+  EXPECT_THAT(numbers_in(Bag(bag), {{{"/in", "/out"}}}), ElementsAre(0, 0, 1, 2, 2, 4));
+  EXPECT_EQ(Bag(bag).count(), 7);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+FAILING_SCENARIO(Reference, IsNotUpdatedIfItIsAnothers, SAYS("Rehearse did not write it")) {
+  const Scratch folder;
+  launch<Doubler>();
+  std::string bytes = read_file(robot_bag(folder, {1, 1, 1}));
+  const std::string bag =
+      write_file(folder / "theirs.mcap", bytes.replace(bytes.find("rehearse"), 8, "libmcap1"));
+  replay(bag);
+  expect_matches_recording(bag, {.update = true});
+}
+
+FAILING_SCENARIO(Reference, IsNotUpdatedWithNothing, SAYS("the nodes have published nothing")) {
+  launch<Doubler>();
+  expect_matches_recording(Scratch() / "out.mcap", {.update = true});
+}
+
+FAILING_SCENARIO(Sim, AWrittenReferenceMindsANewOutput, SAYS("\"/more\"", "only in this run")) {
+  const Scratch folder;
+  launch<Doubler>();
+  const std::string bag = robot_bag(folder, {});
+  replay(bag);
+  expect_matches_recording(folder / "out.mcap", {.update = true});
+  launch<Doubler>({.name = "second", .remap = {{"out", "more"}}});
+  replay(bag);
+  expect_matches_recording(folder / "out.mcap");
+}
+
+FAILING_SCENARIO(Sim, ASeparateReferenceMindsALostOutput,
+                 SAYS("\"/lost\"", "only in the reference")) {
+  const Scratch folder;
+  launch<Doubler>();
+  replay(make_bag(folder / "in.mcap", counting("/in", 1, 0s)));
+  expect_matches_recording(
+      make_bag(folder / "out.mcap", {{0s, "/out", number(0)}, {0s, "/lost", number(0)}}));
+}
+
+SCENARIO(Sim, AReferenceNeedsNoReplay, .start_time = epoch) {
+  const Scratch folder;
+  launch<Doubler>();
+  publish("/in", number(5));
+  const Mark warmed_up = mark();
+  publish("/in", number(1));
+  expect_matches_recording(
+      make_bag(folder / "a.mcap", {{0s, "/in", number(1)}, {0s, "/out", number(2)}}),
+      {.since = warmed_up});
+}
+
+}  // namespace
+}  // namespace rehearse::test
