@@ -7,6 +7,11 @@
   <license>Apache-2.0</license>
 
   <buildtool_depend>cmake</buildtool_depend>
+  <buildtool_depend>pkg-config</buildtool_depend>
+
+  <!-- It also needs libdeflate-dev, for which rosdep has no key. -->
+  <build_depend>cli11</build_depend>
+  <build_depend>nlohmann-json-dev</build_depend>
 
   <depend>action_msgs</depend>
   <depend>ament_index_cpp</depend>
@@ -18,6 +23,9 @@
   <depend>gtest</depend>
   <depend>libdw-dev</depend>
   <depend>libgmock-dev</depend>
+  <depend>liblz4-dev</depend>
+  <depend>libsqlite3-dev</depend>
+  <depend>libzstd-dev</depend>
   <depend>lifecycle_msgs</depend>
   <depend>rcl</depend>
   <depend>rcl_interfaces</depend>
@@ -34,6 +42,7 @@
   <depend>tf2</depend>
   <depend>tf2_msgs</depend>
   <depend>unique_identifier_msgs</depend>
+  <depend>yaml-cpp</depend>
 
   <export>
     <build_type>cmake</build_type>

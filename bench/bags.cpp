@@ -24,8 +24,9 @@ constexpr Duration bag_start = 1'700'000'000s;
 
 /// A bag that is removed afterwards.
 struct TemporaryBag {
-  TemporaryBag(Compression compression, int count, const std::function<AnyMessage(int)>& make) {
-    Recorder recorder(path, {.compression = compression});
+  TemporaryBag(const RecorderOptions& options, int count,
+               const std::function<AnyMessage(int)>& make) {
+    Recorder recorder(path, options);
     for (int i = 0; i < count; ++i) recorder.write("/in", make(i), bag_start + (i * 1ms));
   }
   TemporaryBag(const TemporaryBag&) = delete;
@@ -46,7 +47,7 @@ std::function<Figures()> by_peer(const std::string& name, const std::vector<std:
 
 void compare_small_messages(Compression compression, const char* kind) {
   constexpr int count = 200'000;
-  const TemporaryBag bag(compression, count, [](int i) {
+  const TemporaryBag bag({.compression = compression}, count, [](int i) {
     geometry_msgs::msg::TwistStamped twist;
     twist.header.set__stamp(to_stamp(bag_start + (i * 1ms))).set__frame_id("base_link");
     twist.twist.linear.x = std::sin(i / 100.0);
@@ -110,43 +111,53 @@ double peak_memory() {
   return kibibytes * 1024;
 }
 
-void compare_large_messages(int count) {
+void compare_large_messages(int count, bool checksums) {
   constexpr size_t size = 1'000'000;
   LaserScan scan;
   std::minstd_rand random(1);
   std::generate_n(std::back_inserter(scan.ranges), size / sizeof(float),
                   [&] { return static_cast<float>(random()); });
-  const TemporaryBag bag(Compression::None, count,
+  const TemporaryBag bag({.compression = Compression::None, .checksums = checksums}, count,
                          [message = AnyMessage(std::move(scan))](int /*i*/) { return message; });
-  sync();
+  const FileDescriptor file(checked(open(bag.path.c_str(), O_RDONLY), "open"));
+  checked(fsync(file.get()), "fsync");
 
-  const std::string plain = fmt::format("1 MB of a {} MB bag: read() into one buffer", count);
-  const std::string replayed = fmt::format("1 MB of a {} MB bag: replay into a unit", count);
-  const auto read_plainly = [&]() -> Figures {
-    const FileDescriptor file(checked(open(bag.path.c_str(), O_RDONLY), "open"));
+  const auto read_plainly = [&] {
     std::vector<char> buffer(size);
-    return {{plain, time_each(count, [&] {
-               while (read(file.get(), buffer.data(), size) > 0) continue;
-             })}};
+    for (off_t at = 0; pread(file.get(), buffer.data(), size, at) > 0;) at += size;
   };
-  const auto replay = [&]() -> Figures {
+  const auto replay = [&] {
     const auto listener = Scenario::launch<Listener>();
-    const double time = time_each(count, [&] { Scenario::replay(bag.path); });
+    Scenario::replay(bag.path);
     EXPECT_EQ(listener->bytes, count * size);
-    return {{replayed, time}, {"memory", peak_memory()}};
   };
-  const Figures figures =
-      side_by_side({[&] { return measure({.world = World::Sim}, read_plainly); },
-                    [&] { return measure({.world = World::Sim}, replay); }});
-  compare(figures, replayed, plain, Target{2, false});
-  const double megabytes = figures.at("memory") / 1e6;
-  fmt::print("{:>56} {:12.1f} MB  target < 200 MB: {}\n", "peak memory", megabytes,
-             megabytes < 200 ? "met" : "MISSED");
+  for (const bool is_cached : {true, false}) {
+    if (!is_cached && !checksums) continue;
+    const auto timed = [&](const std::string& name, const std::function<void()>& work) {
+      return [&, name, work] {
+        if (!is_cached)
+          checked(-posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED), "posix_fadvise");
+        return measure({.world = World::Sim}, [&]() -> Figures {
+          return {{name, time_each(count, work)}, {name + " memory", peak_memory()}};
+        });
+      };
+    };
+    const std::string kind =
+        fmt::format("1 MB of {} MB, {}, {}: ", count, checksums ? "CRCs" : "no CRCs",
+                    is_cached ? "cached" : "from disk");
+    const Figures figures =
+        side_by_side({timed(kind + "read()", read_plainly), timed(kind + "replay", replay)});
+    compare(figures, kind + "replay", kind + "read()", Target{2, false});
+    const double megabytes = figures.at(kind + "replay memory") / 1e6;
+    fmt::print("{:>56} {:12.1f} MB  target < 200 MB: {}\n", "peak memory", megabytes,
+               megabytes < 200 ? "met" : "MISSED");
+  }
 }
 
 TEST(Bench, LargeMessages) {
-  compare_large_messages(400);
-  compare_large_messages(4000);
+  for (const bool checksums : {false, true}) {
+    for (const int megabytes : {400, 4000}) compare_large_messages(megabytes, checksums);
+  }
 }
 
 }  // namespace

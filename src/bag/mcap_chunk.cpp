@@ -5,6 +5,11 @@
 namespace rehearse::bag {
 
 void Chunk::load(const File& file, Buffer& records, Buffer& scratch) const try {
+  uint32_t crc = 0;
+  if (head_offset != 0) {
+    file.read(head_offset + record_head_size + (3 * sizeof(uint64_t)), sizeof crc, scratch);
+    crc = FieldReader(scratch.bytes()).get<uint32_t>();
+  }
   if (compression == Compression::None) {
     file.read(offset, stored_size, records);
   } else {

@@ -1,6 +1,6 @@
-// Walks the records of the data section, and steps over the contents of chunks. The indexes are not
-// needed for that, and a file that was cut short has none. Chunks are opened only if the summary
-// does not say what is in them.
+// Walks the records of the data section, so a file needs no indexes. It steps over each chunk that
+// the summary describes without touching the disk there, and opens chunks only if the summary does
+// not say what is in them.
 
 #include <algorithm>
 #include <memory>
@@ -125,7 +125,9 @@ class McapScanner {
       throw Damage("its summary is corrupt: the CRC checksum does not match");
     }
     Chunk().for_each_record(summed.first(size_ - tail - data_end_), [&](Op op, FieldReader in) {
-      op == Op::Statistics ? read_statistics(in) : define(op, in);
+      if (op == Op::Statistics) read_statistics(in);
+      if (op == Op::ChunkIndex) read_chunk_index(in);
+      define(op, in);
     });
   }
 
@@ -140,6 +142,30 @@ class McapScanner {
       const auto channel = counts.get<uint16_t>();
       statistics_->counts[channel] = counts.get<uint64_t>();
     }
+  }
+
+  void read_chunk_index(FieldReader in) {
+    Chunk chunk{.start = in.time(), .end = in.time()};
+    const auto offset = in.get<uint64_t>();
+    const auto length = in.get<uint64_t>();
+    for (FieldReader indexes(in.sized()); !indexes.rest().empty(); indexes.get<uint64_t>()) {
+      chunk.channels.push_back(indexes.get<uint16_t>());
+    }
+    const auto index_length = in.get<uint64_t>();
+    const Bytes compression = in.sized();
+    chunk.compression = compression_named(as_text(compression));
+    chunk.stored_size = in.get<uint64_t>();
+    chunk.size = in.get<uint64_t>();
+    const uint64_t head = record_head_size + chunk_head_size + compression.size();
+    if (std::max({length, index_length, chunk.size, chunk.stored_size}) > largest_record ||
+        head + chunk.stored_size > length || offset > size_ ||
+        offset + length + index_length > data_end_) {
+      throw Damage(
+          fmt::format("the chunk at byte {} has an impossible length in the index", offset));
+    }
+    chunk.head_offset = offset;
+    chunk.offset = offset + head;
+    indexed_[offset] = {std::move(chunk), offset + length + index_length};
   }
 
   /// Takes in a schema or a channel, and passes over any other record.
@@ -160,6 +186,12 @@ class McapScanner {
 
   /// Returns the offset of the next one.
   uint64_t read_record(uint64_t offset) {
+    // The first is read anyway, to see whether chunks have checksums.
+    if (auto entry = indexed_.extract(offset); entry && chunk_records_ > 0) {
+      chunks_.push_back(std::move(entry.mapped().first));
+      ++chunk_records_;
+      return entry.mapped().second;
+    }
     const bool may_be_cut = stored_.about.is_truncated;
     if (may_be_cut && data_end_ - offset < record_head_size) return data_end_;
     FieldReader head(peek(offset, record_head_size));
@@ -212,12 +244,13 @@ class McapScanner {
   void read_chunk_head(uint64_t offset, uint64_t length, bool is_cut) {
     const Bytes head = peek(offset, std::min<uint64_t>(length, 256));
     // Too little of it is there to hold a message.
-    if (is_cut && head.size() < 40 + record_head_size + message_head_size) return;
+    if (is_cut && head.size() < chunk_head_size + record_head_size + message_head_size) return;
     FieldReader in(head);
     Chunk& chunk =
         chunks_.emplace_back(Chunk{.is_cut = is_cut, .start = in.time(), .end = in.time()});
     chunk.size = in.get<uint64_t>();
-    chunk.crc = in.get<uint32_t>();
+    chunk.head_offset = offset - record_head_size;
+    has_unchecked_data_ = in.get<uint32_t>() == 0 || has_unchecked_data_;
     chunk.compression = compression_named(as_text(in.sized()));
     chunk.stored_size = in.get<uint64_t>();
     chunk.offset = offset + (head.size() - in.rest().size());
@@ -236,6 +269,7 @@ class McapScanner {
       chunks_.push_back({.offset = offset});
     }
     loose_end_ = offset + size;
+    has_unchecked_data_ = true;
     Chunk& run = chunks_.back();
     run.stored_size = run.size += size;
     note_message(in, run);
@@ -253,8 +287,7 @@ class McapScanner {
 
   /// It takes a pass over the file, which a large one is spared if its chunks have checksums.
   void check_data_section(uint64_t size, uint32_t crc) const {
-    const bool is_covered = std::ranges::count(chunks_, 0U, &Chunk::crc) == 0;
-    if (crc == 0 || (is_covered && size > (64 << 20))) return;
+    if (crc == 0 || (!has_unchecked_data_ && size > (64 << 20))) return;
     uint32_t actual = 0;
     source_->file.for_each_piece(
         size, [&](Bytes piece) { actual = extend_crc(actual, piece); }, on_progress_);
@@ -343,7 +376,10 @@ class McapScanner {
   std::map<uint16_t, ChannelRecord> channels_;
   std::optional<StatisticsRecord> statistics_;
   std::vector<Chunk> chunks_;
+  /// By their offsets, each with the offset of the record after its message indexes.
+  std::map<uint64_t, std::pair<Chunk, uint64_t>> indexed_;
   uint32_t chunk_records_ = 0;
+  bool has_unchecked_data_ = false;
   /// Where the last message outside a chunk ended.
   uint64_t loose_end_ = 0;
   size_t schema_bytes_ = 0;

@@ -8,7 +8,8 @@
 namespace rehearse::bag {
 namespace {
 
-constexpr uint64_t chunk_size = 1 << 20;
+/// rosbag2's.
+constexpr uint64_t chunk_size = 768 << 10;
 /// Other readers drop the whole of a chunk that was never ended.
 constexpr Duration chunk_duration = std::chrono::seconds(1);
 /// Leaves room in a record for the head of its chunk.
@@ -21,13 +22,14 @@ std::string file_start() {
 
 }  // namespace
 
-McapWriter::McapWriter(File file, std::string name, Compression compression, const TextMap& notes)
+McapWriter::McapWriter(File file, std::string name, const RecorderOptions& options)
     : file_(std::move(file)),
-      compression_(compression),
-      compressor_(Compressor::make(compression)),
+      compression_(options.compression),
+      has_checksums_(options.checksums),
+      compressor_(Compressor::make(compression_)),
       summary_{std::move(name)} {
   out_.append(as_bytes(file_start()));
-  TextMap own = notes;
+  TextMap own = options.notes;
   own["format"] = "1";
   write_metadata("rehearse", own);
   drain();
@@ -88,13 +90,13 @@ uint16_t McapWriter::channel_of(const BagTopic& topic) {
 
 void McapWriter::add_to_chunk(Bytes bytes) {
   chunk_->size += bytes.size();
-  chunk_->crc = extend_crc(chunk_->crc, bytes);
+  if (has_checksums_) chunk_->crc = extend_crc(chunk_->crc, bytes);
   compressor_->add(bytes, out_);
 }
 
 FieldWriter McapWriter::chunk_head(uint64_t stored_size, uint64_t size) const {
   const std::string_view compression = name_of(compression_);
-  return FieldWriter().put(Op::Chunk, uint64_t{40 + compression.size() + stored_size},
+  return FieldWriter().put(Op::Chunk, uint64_t{chunk_head_size + compression.size() + stored_size},
                            chunk_->start, chunk_->end, size, chunk_->crc, compression, stored_size);
 }
 

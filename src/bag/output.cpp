@@ -82,9 +82,7 @@ Output::Output(std::string path, const RecorderOptions& options) try
 void Output::begin_file() {
   if (path_.empty()) {
     file_path_ = "a temporary file in TMPDIR";
-    return in_file(file_path_, [&] {
-      writer_.emplace(File::temporary(), "", options_.compression, options_.notes);
-    });
+    return in_file(file_path_, [&] { writer_.emplace(File::temporary(), "", options_); });
   }
   const std::string name = is_folder()
                                ? fmt::format("{}{}.mcap", split_prefix(path_), files_.size())
@@ -93,8 +91,7 @@ void Output::begin_file() {
   File file = in_file(file_path_, [&] { return File::create(file_path_); });
   try {
     // A single file does not hold its name, so that its bytes do not depend on it.
-    writer_.emplace(std::move(file), is_folder() ? name : "bag.mcap", options_.compression,
-                    options_.notes);
+    writer_.emplace(std::move(file), is_folder() ? name : "bag.mcap", options_);
   } catch (const Damage& damage) {
     // With no header, the next recording would take it for someone else's.
     fs::remove(file_path_);

@@ -17,6 +17,8 @@ struct RecorderOptions {
   std::vector<std::string> topics = {};
   std::vector<std::string> exclude = {};
   Compression compression = Compression::Zstd;
+  /// Whether each chunk has a CRC, which every reader then takes the time to check.
+  bool checksums = true;
   /// A new file begins once one has this many bytes, or spans this long. Either needs a folder.
   std::optional<uint64_t> split_size = {};
   std::optional<Span> split_duration = {};

@@ -78,8 +78,10 @@ void EventLog::record(Stream& stream, Event event) {
     return charge(bytes);
   }
 
+  const size_t most_bytes =
+      stream.lost_through_ > last_mark_.seq ? limits_.overflowed_bytes : limits_.backlog_bytes;
   while (stream.events_.size() > limits_.backlog_events ||
-         (stream.bytes_ > limits_.backlog_bytes && stream.events_.size() > 1)) {
+         (stream.bytes_ > most_bytes && stream.events_.size() > 1)) {
     stream.bytes_ -= bytes_of(stream.events_.front());
     stream.lost_through_ = stream.events_.front().seq;
     stream.events_.pop_front();

@@ -55,6 +55,10 @@ struct LogLimits {
   /// The backlog of each stream that is not kept ends at whichever of these it reaches first.
   size_t backlog_events = 10'000;
   size_t backlog_bytes = size_t{32} << 20;
+  /// In its place, once the backlog has overflowed, unless a mark has been set since. Without one
+  /// no verb can use it, and freeing large messages at once lets the next reuse memory that is
+  /// cached.
+  size_t overflowed_bytes = size_t{1} << 20;
 };
 
 /// Puts all events in one order and stores them by stream. Needs the world's lock held.
@@ -77,6 +81,8 @@ class EventLog {
   void add_sink(std::function<void(const Event&)> sink) { sinks_.push_back(std::move(sink)); }
 
   [[nodiscard]] uint64_t last_seq() const { return last_seq_; }
+  /// The point after all events so far.
+  Mark mark() { return last_mark_ = {last_seq_}; }
   [[nodiscard]] const LogLimits& limits() const { return limits_; }
 
   /// In the order in which they were made.
@@ -92,6 +98,7 @@ class EventLog {
   std::vector<std::function<void(const Event&)>> sinks_;
   size_t kept_bytes_ = 0;
   uint64_t last_seq_ = 0;
+  Mark last_mark_;
 };
 
 /// "512 B", "1.5 MiB".

@@ -46,7 +46,9 @@ SCENARIO(Sim, ANodesClockAndTimersFollowAReplayBackInTime) {
 SCENARIO(Sim, ANodeOnManualTimeFollowsAReplay, .use_sim_time = SimTime::Manual,
          .start_time = epoch) {
   EXPECT_THAT(times_heard(), ElementsAre(0, 123, 246));
-  EXPECT_THAT(values(messages<Int32>("/tick")), ElementsAre(100, 200));
+  // As the node starts, its time jumps from 0, which makes rcl fire its timer.
+  const Mark first_input{messages("/in").front().seq};
+  EXPECT_THAT(values(messages<Int32>("/tick", {.since = first_input})), ElementsAre(100, 200));
 }
 
 SCENARIO(Sim, ANodeOnExternalTimeFollowsAReplay, .use_sim_time = SimTime::External) {

@@ -79,7 +79,7 @@ async function measure(path) {
     await reader(path, () => ++count);
     best = Math.min(best, Number(process.hrtime.bigint() - start) / count);
   }
-  console.log(best);
+  console.log(String(best));
 }
 
 await { list, write, measure }[process.argv[2]](...process.argv.slice(3));

@@ -12,8 +12,8 @@ struct Chunk {
   uint64_t offset = 0;
   uint64_t stored_size = 0;
   uint64_t size = 0;
-  /// 0 if there is none.
-  uint32_t crc = 0;
+  /// Of its record. 0 for a run of messages.
+  uint64_t head_offset = 0;
   Compression compression = Compression::None;
   /// Whether the file ends inside it.
   bool is_cut = false;

@@ -41,6 +41,8 @@ enum class Op : uint8_t {
 /// An opcode and a length.
 inline constexpr size_t record_head_size = 9;
 inline constexpr size_t message_head_size = 22;
+/// Without the name of its compression.
+inline constexpr size_t chunk_head_size = 40;
 inline constexpr size_t footer_size = record_head_size + 20;
 
 using TextMap = std::map<std::string, std::string>;

@@ -17,7 +17,7 @@ namespace rehearse::bag {
 /// right at its end. To a reader, the file of a writer that died is thus cut short inside a chunk.
 class McapWriter {
  public:
-  McapWriter(File file, std::string name, Compression compression, const TextMap& notes);
+  McapWriter(File file, std::string name, const RecorderOptions& options);
 
   /// Whether a file begins as these do.
   static bool wrote(const File& file);
@@ -53,6 +53,7 @@ class McapWriter {
 
   File file_;
   Compression compression_;
+  bool has_checksums_;
   std::unique_ptr<Compressor> compressor_;
   uint64_t written_ = 0;
   Buffer out_;

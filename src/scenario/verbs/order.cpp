@@ -219,8 +219,7 @@ std::pair<Event, Event> OrderVerbs::expect_after(const Descriptor& later, const 
 }
 
 Mark OrderVerbs::mark(const Location& where) {
-  return perform("mark", "", where,
-                 [](Verb& verb) { return Mark{verb.run().bus().log().last_seq()}; });
+  return perform("mark", "", where, [](Verb& verb) { return verb.run().bus().log().mark(); });
 }
 
 }  // namespace rehearse
