@@ -13,6 +13,8 @@ if(REHEARSE_DEVELOP)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Werror>")
   # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+  # Clang 19 reports one inside the std::stable_sort of libstdc++ 12. GCC still reports ours.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>")
 endif()
 
 include(CMakePackageConfigHelpers)

@@ -183,28 +183,10 @@ class Decoder {
                    [&](const Field& field) { read_field(field, advance(message, field.offset)); });
   }
 
-  /// Resizing a compiled struct's vector would first fill it with zeros. Returns whether the
-  /// elements could be taken as they are.
-  bool read_in_one_copy(const Field& field, void* sequence, size_t length) {
-    if (field.member == nullptr || !field.is_primitive() || field.element == Element::Bool)
-      return false;
-    const size_t offset = cdr_.get_serialized_data_length();
-    const size_t size = field.stride();
-    const size_t padding = (size - ((offset - header_size) % size)) % size;
-    const bool is_native = size == 1 || cdr_.endianness() == Cdr::DEFAULT_ENDIAN;
-    if (!is_native || padding + (length * size) > remaining()) return false;
-    field.assign(sequence, buffer_.getBuffer() + offset + padding, length);
-    // Fast CDR aligns by the size of what it read last, so it must read the last element itself.
-    cdr_.jump(padding + ((length - 1) * size));
-    visit_primitive(field.element, [this](auto last) { cdr_ >> last; });
-    return true;
-  }
-
   void read_field(const Field& field, void* data) {
     if (field.arity == Arity::Sequence) {
       const size_t length = read_length(field.least_wire_size());
       check_bound(length, field.length);
-      if (length > 0 && read_in_one_copy(field, data, length)) return;
       field.resize(data, length);
     }
     const size_t count = field.size(data);

@@ -134,14 +134,6 @@ void Field::resize(void* field, size_t size) const {
   Storage::resize(*this, field, size);
 }
 
-void Field::assign(void* field, const void* elements, size_t size) const {
-  visit_primitive(element, [&]<class T>(T /*sample*/) {
-    // A bounded sequence is a `std::vector` too. The copy is a `memmove`, at any alignment.
-    const auto* first = static_cast<const T*>(elements);
-    static_cast<std::vector<T>*>(field)->assign(first, first + size);
-  });
-}
-
 size_t Field::least_wire_size() const {
   if (is_primitive()) return stride();
   return message != nullptr ? std::max<size_t>(message->least_wire_size_, 1) : sizeof(uint32_t);

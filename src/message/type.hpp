@@ -85,8 +85,6 @@ struct Field {
   [[nodiscard]] void* elements(void* field) const;
   /// Needs a sequence. The caller must then set every element.
   void resize(void* field, size_t size) const;
-  /// Needs a compiled type's sequence of numbers. `elements` may be unaligned.
-  void assign(void* field, const void* elements, size_t size) const;
   /// The fewest bytes that one element can take in CDR.
   [[nodiscard]] size_t least_wire_size() const;
 };
