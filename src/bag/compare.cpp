@@ -41,6 +41,8 @@ struct Pairing {
   /// Those of the side that is ahead.
   std::deque<WaitingMessage> waiting = {};
   size_t waiting_bytes = 0;
+  /// The most that an expected message has come after its partner.
+  Duration delay = {};
   std::optional<Divergence> divergence = {};
 };
 
@@ -144,7 +146,7 @@ class Comparer {
                                      : diverge(pairing, number, partner, message);
       release(pairing, 1 - side, pairing.divergence ? pairing.waiting.size() : 1);
     } else if (has_ended_.at(1 - side)) {
-      pairing.divergence = alone(side, number, message);
+      pairing.divergence = alone(pairing, side, number, message);
     } else {
       WaitingMessage& copy = pairing.waiting.emplace_back(
           WaitingMessage{message, {message.bytes.begin(), message.bytes.end()}});
@@ -167,7 +169,7 @@ class Comparer {
     for (auto& [name, pairing] : pairings_) {
       if (pairing.waiting.empty() || side_ahead(pairing) == side) continue;
       pairing.divergence =
-          alone(1 - side, pairing.counts.at(side) + 1, pairing.waiting.front().message);
+          alone(pairing, 1 - side, pairing.counts.at(side) + 1, pairing.waiting.front().message);
       release(pairing, 1 - side, pairing.waiting.size());
     }
   }
@@ -184,7 +186,10 @@ class Comparer {
     largest.is_in_pass = false;
   }
 
-  [[nodiscard]] Divergence alone(size_t side, uint64_t number, const BagMessage& message) const {
+  [[nodiscard]] std::optional<Divergence> alone(const Pairing& pairing, size_t side,
+                                                uint64_t number, const BagMessage& message) const {
+    const Duration there = message.time - sides_[1]->origin + sides_[0]->origin + pairing.delay;
+    if (side == 1 && there > sides_[0]->cut_at) return std::nullopt;
     Divergence divergence{message.time - sides_.at(side)->origin, number,
                           "it is only in " + sides_.at(side)->label};
     try {
@@ -213,8 +218,8 @@ class Comparer {
     return find_type_difference({expected, sides_[0]->label}, {actual, sides_[1]->label});
   }
 
-  std::optional<Divergence> diverge(const Pairing& pairing, uint64_t number,
-                                    const BagMessage& expected, const BagMessage& actual) {
+  std::optional<Divergence> diverge(Pairing& pairing, uint64_t number, const BagMessage& expected,
+                                    const BagMessage& actual) {
     const Duration time = expected.time - sides_[0]->origin;
     if (auto other = find_other_type(*expected.topic, *actual.topic))
       return {{time, number, *other}};
@@ -230,6 +235,7 @@ class Comparer {
       }
     }
     const Duration delay = actual.time - sides_[1]->origin - time;
+    pairing.delay = std::max(pairing.delay, -delay);
     if (std::chrono::abs(delay) <= tolerances_.time_tolerance ||
         tolerances_.time_tolerance >= forever) {
       return std::nullopt;
@@ -292,6 +298,13 @@ class Comparer {
 };
 
 }  // namespace
+
+std::vector<std::string> topic_names(const CompareSide& side) {
+  std::vector<std::string> names;
+  names.reserve(side.topics.size());
+  for (const auto& [own_name, name] : side.topics) names.push_back(own_name);
+  return names;
+}
 
 Comparison compare(const CompareSide& expected, const CompareSide& actual,
                    const Tolerances& tolerances) {

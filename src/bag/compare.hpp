@@ -33,7 +33,13 @@ struct CompareSide {
   Duration origin{};
   /// If it is set, only the messages that it accepts are compared.
   std::function<bool(const BagMessage&)> admits = {};
+  /// If a recording was cut off, when. A message of the other side is then not missing from it if,
+  /// with the delay that its topic has shown, it would have come later.
+  Duration cut_at = Duration::max();
 };
+
+/// Those of its bag that it compares.
+std::vector<std::string> topic_names(const CompareSide& side);
 
 struct Comparison {
   /// How many pairs of messages were the same.

@@ -81,6 +81,12 @@ void File::read(uint64_t offset, size_t size, Buffer& into) const {
   }
 }
 
+bool File::starts_with(std::string_view text) const {
+  Buffer start;
+  read(0, std::min<uint64_t>(size(), text.size()), start);
+  return as_text(start.bytes()) == text;
+}
+
 void File::write(uint64_t offset, Bytes bytes) const {
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t count = pwrite(descriptor_.get(), bytes.data() + done, bytes.size() - done,

@@ -15,9 +15,10 @@ constexpr Duration chunk_duration = std::chrono::seconds(1);
 /// Leaves room in a record for the head of its chunk.
 constexpr uint64_t largest_chunk = largest_record - 64;
 
-std::string file_start() {
+std::string file_start(bool protect) {
+  const char* library = protect ? "rehearse (protected)" : "rehearse";
   return std::string(mcap_magic)
-      .append(as_text(FieldWriter().record(Op::Header, "ros2", "rehearse").bytes()));
+      .append(as_text(FieldWriter().record(Op::Header, "ros2", library).bytes()));
 }
 
 }  // namespace
@@ -28,18 +29,15 @@ McapWriter::McapWriter(File file, std::string name, const RecorderOptions& optio
       has_checksums_(options.checksums),
       compressor_(Compressor::make(compression_)),
       summary_{std::move(name)} {
-  out_.append(as_bytes(file_start()));
+  out_.append(as_bytes(file_start(options.protect)));
   TextMap own = options.notes;
   own["format"] = "1";
   write_metadata("rehearse", own);
   drain();
 }
 
-bool McapWriter::wrote(const File& file) {
-  const std::string wanted = file_start();
-  Buffer start;
-  file.read(0, std::min<uint64_t>(file.size(), wanted.size()), start);
-  return as_text(start.bytes()) == wanted;
+bool McapWriter::wrote(const File& file, bool protect) {
+  return file.starts_with(file_start(protect));
 }
 
 void McapWriter::write(const BagTopic& topic, Duration time, uint32_t sequence, Bytes bytes) {

@@ -90,6 +90,16 @@ std::vector<std::string> find_file_names(const fs::path& folder) {
     throw Damage(fmt::format("the folder holds several bags, such as {} and {}. Name one file.",
                              names.front(), names.back()));
   }
+  const auto gap =
+      std::ranges::adjacent_find(names, [](const std::string& a, const std::string& b) {
+        const auto number = [](const std::string& name) {
+          return std::strtoull(name.c_str() + (name.rfind('_') + 1), nullptr, 10);
+        };
+        return number(b) > number(a) + 1;
+      });
+  if (gap != names.end()) {
+    throw Damage(fmt::format("a file of the bag is missing, between {} and {}", gap[0], gap[1]));
+  }
   return names;
 }
 

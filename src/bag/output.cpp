@@ -16,13 +16,16 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view metadata_start = "# Written by Rehearse.\nrosbag2_bagfile_information:";
 
-bool is_ours(const fs::path& path) {
-  if (!fs::is_regular_file(fs::symlink_status(path))) return false;
-  const File file = File::open(path);
-  if (path.filename() != "metadata.yaml") return McapWriter::wrote(file);
-  Buffer start;
-  file.read(0, std::min<uint64_t>(file.size(), metadata_start.size()), start);
-  return as_text(start.bytes()) == metadata_start;
+void require_ours(const fs::path& path, bool may_be_protected) {
+  if (fs::is_regular_file(fs::symlink_status(path))) {
+    const File file = File::open(path);
+    if (file.starts_with(metadata_start) || McapWriter::wrote(file, false)) return;
+    if (McapWriter::wrote(file, true)) {
+      if (may_be_protected) return;
+      throw Damage("it is a reference or a robot's recording, which is not recorded over");
+    }
+  }
+  throw Damage("Rehearse did not write it, and will not record over it");
 }
 
 std::string split_prefix(const std::string& folder) {
@@ -30,7 +33,7 @@ std::string split_prefix(const std::string& folder) {
 }
 
 /// The files of the recording that is at `path` now. Throws BagError if anything else is there.
-std::vector<fs::path> earlier_recording(const std::string& path) try {
+std::vector<fs::path> earlier_recording(const std::string& path, bool may_be_protected) try {
   std::vector<fs::path> files;
   const bool is_folder = fs::is_directory(path) && !path.ends_with(".mcap");
   if (is_folder) {
@@ -39,9 +42,7 @@ std::vector<fs::path> earlier_recording(const std::string& path) try {
     files.emplace_back(path);
   }
   for (const fs::path& file : files) {
-    if (!in_file(file, [&] { return is_ours(file); })) {
-      throw BagError(file.string() + ": Rehearse did not write it, and will not record over it");
-    }
+    in_file(file, [&] { require_ours(file, may_be_protected); });
     if (is_folder && file.filename() != "metadata.yaml" &&
         !file.filename().string().starts_with(split_prefix(path))) {
       throw BagError(fmt::format("{}: the folder holds another recording, {}. Name an empty one.",
@@ -66,7 +67,7 @@ Output::Output(std::string path, const RecorderOptions& options) try
     throw UsageError(path_ + ": Rehearse records MCAP. Name a .mcap file, or a folder.");
   }
   if (!path_.empty()) {
-    const std::vector<fs::path> earlier = earlier_recording(path_);
+    const std::vector<fs::path> earlier = earlier_recording(path_, options.protect);
     if (!earlier.empty() && !options.replace) {
       throw BagError(path_ + ": a recording exists there already");
     }
@@ -139,6 +140,11 @@ std::string Output::flush_for_reading() {
 
 }  // namespace bag
 
-void require_own_recording(const std::string& path) { bag::earlier_recording(path); }
+bool is_replaceable(const std::string& path, bool protect) try {
+  bag::earlier_recording(path, protect);
+  return true;
+} catch (const BagError&) {
+  return false;
+}
 
 }  // namespace rehearse

@@ -37,6 +37,9 @@ Player::Player(Bus& bus, const Owner& owner, Bag bag, ReplayOptions options, Pla
   validate();
   follow_graph();
   if (!tracks_.played().empty()) return;
+  for (const Track& track : tracks_.all()) {
+    if (!track.problem.empty()) throw BagError(track.problem);
+  }
   throw UsageError(
       std::ranges::any_of(tracks_.all(), &Track::is_selected)
           ? "there is nothing to replay: nodes publish every selected topic themselves. "

@@ -23,19 +23,26 @@ class Recorder::State {
     if (options_.asynchronous) writer_ = std::thread([this] { write_queued(); });
   }
 
+  const std::string& schema_of(const MessageType& type) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] = schemas_.try_emplace(&type);
+    if (is_new) entry->second = write_schema(type);
+    return entry->second;
+  }
+
   /// The recorder's own description of a topic, or null if it is not recorded.
   template <class Describe>
-  const BagTopic* topic(const std::string& name, const std::string& type,
+  const BagTopic* topic(const std::string& name, const std::string& type, const std::string& schema,
                         const Describe& describe) {
     const std::lock_guard lock(mutex_);
-    const auto found = topics_.find(std::tie(name, type));
+    const auto found = topics_.find(std::tie(name, type, schema));
     if (found != topics_.end()) return found->second.get();
     std::unique_ptr<BagTopic> topic;
     if (is_selected(options_.topics, options_.exclude, name)) {
       topic = std::make_unique<BagTopic>(describe());
       topic->count = 0;
     }
-    return (topics_[{name, type}] = std::move(topic)).get();
+    return (topics_[{name, type, schema}] = std::move(topic)).get();
   }
 
   void write(const BagTopic& topic, Duration time, uint32_t sequence, bag::Bytes bytes) {
@@ -124,8 +131,11 @@ class Recorder::State {
   std::mutex closing_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  /// By name and type.
-  std::map<std::tuple<std::string, std::string>, std::unique_ptr<BagTopic>, std::less<>> topics_;
+  std::map<const MessageType*, std::string> schemas_;
+  /// By name, type and schema.
+  std::map<std::tuple<std::string, std::string, std::string>, std::unique_ptr<BagTopic>,
+           std::less<>>
+      topics_;
   std::deque<Item> queue_;
   size_t queued_bytes_ = 0;
   std::exception_ptr failure_;
@@ -153,15 +163,16 @@ Recorder::~Recorder() noexcept(false) {
 void Recorder::write(const std::string& topic, const AnyMessage& message, Duration time,
                      const Qos& qos, uint32_t sequence) {
   const MessageType& type = message.type();
-  const BagTopic* own = state_->topic(topic, type.name(), [&] {
-    return BagTopic{topic, type.name(), "cdr", "ros2msg", write_schema(type), {qos}};
+  const std::string& schema = state_->schema_of(type);
+  const BagTopic* own = state_->topic(topic, type.name(), schema, [&] {
+    return BagTopic{topic, type.name(), "cdr", "ros2msg", schema, {qos}};
   });
   if (own != nullptr) state_->write(*own, time, sequence, serialize(message));
 }
 
 void Recorder::write(const BagMessage& message) {
-  const BagTopic* own =
-      state_->topic(message.topic->name, message.topic->type, [&] { return *message.topic; });
+  const BagTopic* own = state_->topic(message.topic->name, message.topic->type,
+                                      message.topic->schema, [&] { return *message.topic; });
   if (own != nullptr) state_->write(*own, message.time, message.sequence, message.bytes);
 }
 

@@ -28,12 +28,15 @@ struct RecorderOptions {
   size_t queue_bytes = size_t{32} << 20;
   /// Whether an earlier recording of Rehearse's may be replaced. No other file ever is.
   bool replace = true;
+  /// Marks it as one that cannot be made again, such as a robot's. Only a recorder that has this
+  /// too can then replace it.
+  bool protect = false;
   /// Kept in each file, under the name "rehearse".
   std::map<std::string, std::string> notes = {};
 };
 
-/// Throws BagError if there is something at `path` that Rehearse did not write.
-void require_own_recording(const std::string& path);
+/// Whether a recorder with that `protect` could replace what is at `path`.
+bool is_replaceable(const std::string& path, bool protect);
 
 /// Writes MCAP as rosbag2 lays it out. Each message is handed to the operating system as it comes,
 /// so one that has been written outlives the process. The same calls give the same bytes.

@@ -97,7 +97,8 @@ Pages count_pages(const File& file) {
   };
   const uint64_t page_size = number_at(16, 2) < 512 ? 65536 : number_at(16, 2);
   const uint64_t whole_size = file.size() / page_size * page_size;
-  return {whole_size, whole_size < file.size() || whole_size < number_at(28, 4) * page_size};
+  // A writer that dies in a transaction leaves more pages than the header counts.
+  return {whole_size, file.size() != number_at(28, 4) * page_size};
 }
 
 /// SQLite needs a name, and writes beside a file to take in its log. The copy lasts while it is

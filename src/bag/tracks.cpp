@@ -14,6 +14,8 @@
 namespace rehearse {
 namespace {
 
+constexpr std::string_view transforms_type = "tf2_msgs/msg/TFMessage";
+
 /// A parameter event could reconfigure a node, and a recorded call would reach no server.
 bool is_played_by_default(const std::string& topic) {
   return !is_infrastructure(topic) || topic == "/rosout" || topic == "/clock";
@@ -40,7 +42,7 @@ size_t Track::latched_depth() const {
   constexpr size_t deepest = 100;
   // Each publisher of static transforms latches its own, and a bag lists only those that were there
   // when the recording began.
-  if (topic->type == "tf2_msgs/msg/TFMessage") return deepest;
+  if (topic->type == transforms_type) return deepest;
   size_t depth = 0;
   for (const Qos& offer : topic->offers) depth += std::min(offer.depth, deepest);
   return depth;
@@ -60,31 +62,45 @@ Tracks::Tracks(Bus& bus, const Owner& owner, const Bag& bag, const ReplayOptions
     track.is_selected = topic.count > 0 &&
                         is_selected(options.topics, options.exclude, topic.name) &&
                         (is_played_by_default(topic.name) || !options.topics.empty());
-    if (track.is_selected || remap.contains(topic.name)) {
+    try {
       track.name = NodeName("rehearse", "/").resolve(track.name);
+    } catch (const UsageError&) {
+      if (remap.contains(topic.name)) throw;
     }
   }
 }
 
 void Tracks::survey() {
+  const auto& endpoints = bus_.graph().endpoints();
+  const bool has_node =
+      std::ranges::any_of(endpoints, [](const Endpoint& end) { return is_of_a_node(end); });
   std::vector<std::string> problems;
   for (Track& track : tracks_) {
     leave_out_if_published(track);
-    if (!track.is_played()) continue;
-    try {
-      const MessageType* wanted = wanted_type(track);
-      track.is_as_recorded = wanted == nullptr;
-      track.type = wanted != nullptr ? wanted : &bag_.definition(*track.topic);
-      advertise(track);
-    } catch (const BagError& error) {
-      problems.emplace_back(error.what());
-    } catch (const UsageError& error) {
-      problems.push_back(fmt::format("topic {}: {}", quote(track.name), error.what()));
-    }
+    if (!track.is_selected || track.is_left_out) continue;
+    // A robot's bag has many topics that are of no concern to the nodes under test.
+    const bool is_needed = !has_node || !options_.topics.empty() ||
+                           !bus_.graph().find(Role::Subscription, track.name).empty();
+    if (!is_needed && !track.problem.empty()) continue;
+    if (track.problem.empty()) track.problem = prepare(track);
+    if (is_needed && !track.problem.empty()) problems.push_back(track.problem);
   }
   if (problems.empty()) return;
   throw BagError(
       fmt::format("{}\nA topic that is not needed can be excluded.", fmt::join(problems, "\n")));
+}
+
+std::string Tracks::prepare(Track& track) try {
+  (void)NodeName("rehearse", "/").resolve(track.name);
+  const MessageType* wanted = wanted_type(track);
+  track.is_as_recorded = wanted == nullptr;
+  track.type = wanted != nullptr ? wanted : &bag_.definition(*track.topic);
+  advertise(track);
+  return "";
+} catch (const BagError& error) {
+  return error.what();
+} catch (const UsageError& error) {
+  return fmt::format("topic {}: {}", quote(track.name), error.what());
 }
 
 void Tracks::leave_out_if_published(Track& track) const {
@@ -101,7 +117,17 @@ void Tracks::leave_out_if_published(Track& track) const {
     }
     track.is_left_out = true;
   }
-  if (track.is_left_out) track.writers.clear();
+  if (!track.is_left_out) return;
+  track.writers.clear();
+  const bool has_listener =
+      std::ranges::any_of(bus_.graph().find(Role::Subscription, track.name),
+                          [](const Endpoint* end) { return is_of_a_node(*end); });
+  if (track.is_selected && has_listener && track.topic->type == transforms_type) {
+    throw UsageError(fmt::format(
+        "nodes both publish {} and listen to it, so they may need the bag's other transforms. Name "
+        "it in .even_if_published to play those, or else in .exclude.",
+        quote(track.name)));
+  }
 }
 
 const MessageType* Tracks::wanted_type(const Track& track) const {
@@ -157,7 +183,7 @@ std::vector<std::string> Tracks::played(bool only_latched) const {
 Tracks::Audience Tracks::audience() const {
   Audience audience;
   for (const Track& track : tracks_) {
-    if (!track.is_selected) continue;
+    if (!track.is_selected || !track.problem.empty()) continue;
     const Role role = track.is_left_out ? Role::Publisher : Role::Subscription;
     for (const Endpoint* end : bus_.graph().find(role, track.name)) {
       if (!bus_.transport().is_connected(*end)) {

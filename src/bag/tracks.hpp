@@ -19,6 +19,8 @@ struct Track {
   bool is_selected = false;
   /// Whether a node publishes it, so that it is not played.
   bool is_left_out = false;
+  /// Why it cannot be played. That is an error once anything subscribes to it.
+  std::string problem = {};
   /// What its messages are decoded as. Null if it is not played.
   const MessageType* type = nullptr;
   /// Whether that is the bag's own definition.
@@ -26,7 +28,7 @@ struct Track {
   /// The last is in use. Another is added for a subscriber that asks for more.
   std::vector<std::unique_ptr<TopicWriter>> writers = {};
 
-  [[nodiscard]] bool is_played() const { return is_selected && !is_left_out; }
+  [[nodiscard]] bool is_played() const { return is_selected && !is_left_out && problem.empty(); }
   /// How many messages a late subscriber gets. 0 unless it was recorded as latched.
   [[nodiscard]] size_t latched_depth() const;
 };
@@ -64,6 +66,8 @@ class Tracks {
   void leave_out_if_published(Track& track) const;
   /// Null if nothing asks for another than the bag's.
   [[nodiscard]] const MessageType* wanted_type(const Track& track) const;
+  /// Returns the problem, if there is one.
+  std::string prepare(Track& track);
   void advertise(Track& track);
 
   Bus& bus_;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
+#include <string>
 
 #include "rehearse/bus/graph.hpp"
 #include "rehearse/bus/transport.hpp"
@@ -26,10 +28,15 @@ class Bus {
   EventLog& log() { return log_; }
   Transport& transport() { return *transport_; }
 
+  /// Each gives a line for a failure report, or nothing.
+  using Remarks = std::list<std::function<std::string()>>;
+  Remarks& remarks() { return remarks_; }
+
  private:
   Scheduler& scheduler_;
   Graph graph_;
   EventLog log_;
+  Remarks remarks_;
   std::unique_ptr<Transport> transport_;
 };
 

@@ -45,6 +45,8 @@ struct Endpoint {
   bool is_lively = true;
   /// How many messages a local publisher has sent.
   uint64_t sent = 0;
+  /// How many messages wait in a local subscription's queue.
+  size_t queued = 0;
   /// A volatile subscription that came after a local publisher had latched a message.
   bool missed_latched = false;
 };

@@ -67,6 +67,7 @@ void TopicReader::receive(const AnyMessage& message) {
     ++dropped_;
   }
   queue_.push_back(message);
+  listing_->queued = queue_.size();
   job_.post();
 }
 
@@ -77,6 +78,7 @@ std::optional<AnyMessage> TopicReader::take() {
   }
   AnyMessage message = std::move(queue_.front());
   queue_.pop_front();
+  listing_->queued = queue_.size();
   return message;
 }
 

@@ -18,6 +18,8 @@ class TopicWriter : public Resource {
 
   void write(AnyMessage message);
 
+  bool await_delivery(Duration patience) { return writer_->await_delivery(patience); }
+
   /// How many subscriptions would hear a message now.
   [[nodiscard]] size_t audience() const;
 

@@ -45,6 +45,9 @@ class Transport : public Resource {
   class Writer : public Resource {
    public:
     virtual void write(const AnyMessage& message) = 0;
+
+    /// Blocks until every reliable subscriber has all that was written, or returns false.
+    virtual bool await_delivery(Duration /*patience*/) { return true; }
   };
 
   class Caller : public Resource {

@@ -169,7 +169,7 @@ class CommandLine {
   Selection selection_;
   Tolerances tolerances_;
   // What a robot did cannot be recorded again.
-  RecorderOptions recorder_{.replace = false};
+  RecorderOptions recorder_{.replace = false, .protect = true};
   Duration duration_ = forever;
   ReplayOptions replay_;
 };

@@ -21,9 +21,8 @@ int play(const std::string& path, const Selection& selection, ReplayOptions opti
   Scheduler& scheduler = world.scheduler();
   Player player(world.bus(), scheduler.add_owner("the player"), bag, options,
                 {.keeps_bytes = true});
-  // Nothing says when every node has been found, nor when the last message has reached them.
-  constexpr Duration grace = 1s;
-  scheduler.wait(Standalone::is_interrupted, scheduler.now() + grace);
+  // Nothing says when every node has been found.
+  scheduler.wait(Standalone::is_interrupted, scheduler.now() + 1s);
   const size_t needed = options.subscribers.value_or(0);
   const auto is_heard = [&] { return player.tracks().audience().connected >= needed; };
   if (!is_heard()) complain("waiting for " + count_of(needed, "subscriber"));
@@ -42,9 +41,18 @@ int play(const std::string& path, const Selection& selection, ReplayOptions opti
     });
     return player.is_finished() || Standalone::is_interrupted();
   };
-  scheduler.wait(is_over, forever);
-  return scheduler.wait(Standalone::is_interrupted, scheduler.now() + grace) == Stop::Failed ? 2
-                                                                                             : 0;
+  if (scheduler.wait(is_over, forever) == Stop::Failed) return 2;
+  const Duration deadline = scheduler.now() + 30s;
+  for (const Track& track : player.tracks().all()) {
+    while (track.is_played() && !Standalone::is_interrupted() &&
+           !track.writers.back()->await_delivery(200ms)) {
+      if (scheduler.now() < deadline) continue;
+      throw std::runtime_error(fmt::format("a subscriber has not received all of {}", track.name));
+    }
+  }
+  // A best-effort subscriber acknowledges nothing, and drops what a vanished publisher sent.
+  scheduler.wait(Standalone::is_interrupted, scheduler.now() + 200ms);
+  return 0;
 }
 
 }  // namespace rehearse::cli

@@ -38,7 +38,17 @@ class GraphRecorder {
                        count_of(sources_.size(), "topic"));
   }
 
-  [[nodiscard]] uint64_t count() const { return count_; }
+  /// Says so if a pattern has matched no topic, or nothing has been heard.
+  void warn_of_silence() const try {
+    std::vector<std::string> names;
+    for (const Endpoint& end : bus_.graph().endpoints()) {
+      if (end.role == Role::Publisher && !end.is_local) names.push_back(end.name);
+    }
+    if (names.empty()) return warn_("no publisher was found. Is ROS_DOMAIN_ID that of the graph?");
+    require_matches(selection_.topics, names, "the graph");
+  } catch (const UsageError& error) {
+    warn_(error.what());
+  }
 
  private:
   struct Source {
@@ -134,7 +144,7 @@ int record(const std::string& path, const Selection& selection, RecorderOptions 
   world.scheduler().take_mail();
   recorder.close();
   warn("recorded " + recording.status());
-  if (recording.count() == 0) complain("nothing was heard. Is ROS_DOMAIN_ID that of the graph?");
+  recording.warn_of_silence();
   return has_lost_some ? 2 : 0;
 }
 

@@ -33,10 +33,10 @@ Stream& EventLog::stream(EventKind kind, const std::string& name, const MessageT
     require_same_definition(found->type(), type);
     found->type_ = &type;
     if (found->is_kept_) kept_bytes_ -= found->bytes_;
-    found->bytes_ = 0;
+    resize(*found, 0);
     for (Event& event : found->events_) {
       event.payload = convert(event.payload, type);
-      found->bytes_ += bytes_of(event);
+      resize(*found, found->bytes_ + bytes_of(event));
     }
     if (found->is_kept_) charge(found->bytes_);
   }
@@ -52,7 +52,7 @@ void EventLog::keep(Stream& stream, Stream::Filter admits, const Stream::Filter&
       if (retains(event)) {
         retained.push_back(std::move(event));
       } else {
-        stream.bytes_ -= bytes_of(event);
+        resize(stream, stream.bytes_ - bytes_of(event));
       }
     }
     stream.events_ = std::move(retained);
@@ -72,20 +72,25 @@ void EventLog::record(Stream& stream, Event event) {
 
   const size_t bytes = bytes_of(event);
   stream.events_.push_back(std::move(event));
-  stream.bytes_ += bytes;
+  resize(stream, stream.bytes_ + bytes);
   if (stream.is_kept_) {
     scheduler_.stir();
     return charge(bytes);
   }
 
-  const size_t most_bytes =
-      stream.lost_through_ > last_mark_.seq ? limits_.overflowed_bytes : limits_.backlog_bytes;
+  const bool has_overflowed =
+      stream.lost_through_ > last_mark_.seq || bytes_ - kept_bytes_ > limits_.all_backlogs_bytes;
+  const size_t most_bytes = has_overflowed ? limits_.overflowed_bytes : limits_.backlog_bytes;
   while (stream.events_.size() > limits_.backlog_events ||
          (stream.bytes_ > most_bytes && stream.events_.size() > 1)) {
-    stream.bytes_ -= bytes_of(stream.events_.front());
+    resize(stream, stream.bytes_ - bytes_of(stream.events_.front()));
     stream.lost_through_ = stream.events_.front().seq;
     stream.events_.pop_front();
   }
+}
+
+void EventLog::resize(Stream& stream, size_t bytes) {
+  bytes_ += bytes - std::exchange(stream.bytes_, bytes);
 }
 
 void EventLog::charge(size_t bytes) {

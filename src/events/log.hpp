@@ -55,9 +55,11 @@ struct LogLimits {
   /// The backlog of each stream that is not kept ends at whichever of these it reaches first.
   size_t backlog_events = 10'000;
   size_t backlog_bytes = size_t{32} << 20;
-  /// In its place, once the backlog has overflowed, unless a mark has been set since. Without one
-  /// no verb can use it, and freeing large messages at once lets the next reuse memory that is
-  /// cached.
+  /// Past this, for all backlogs together, the next stream to get an event overflows.
+  size_t all_backlogs_bytes = size_t{64} << 20;
+  /// In place of `backlog_bytes`, once the backlog has overflowed, unless a mark has been set
+  /// since. Without one no verb can use it, and freeing large messages at once lets the next reuse
+  /// memory that is cached.
   size_t overflowed_bytes = size_t{1} << 20;
 };
 
@@ -90,12 +92,15 @@ class EventLog {
 
  private:
   void charge(size_t bytes);
+  void resize(Stream& stream, size_t bytes);
 
   Scheduler& scheduler_;
   LogLimits limits_;
   std::deque<Stream> streams_;
   std::map<std::tuple<EventKind, std::string, std::string>, Stream*> index_;
   std::vector<std::function<void(const Event&)>> sinks_;
+  /// Of all streams, kept or not.
+  size_t bytes_ = 0;
   size_t kept_bytes_ = 0;
   uint64_t last_seq_ = 0;
   Mark last_mark_;

@@ -58,6 +58,22 @@ Duration Scheduler::system_now() const {
   return std::chrono::system_clock::now().time_since_epoch();
 }
 
+void Scheduler::set_system_time(Duration time) {
+  if (time < system_now()) left_date_ = std::max(left_date_.value_or(time), system_now());
+  epoch_ = time - virtual_now_;
+}
+
+void Scheduler::check_date(const Strand& strand, Duration deadline) {
+  if (!left_date_ || deadline - now() < 24h ||
+      std::chrono::abs(epoch_ + deadline - *left_date_) > 24h)
+    return;
+  give_up(fmt::format(
+      "{} would sleep for {} days: it waits for a date from before the system clock was stepped "
+      "back. Start the clock at the bag's time, with the scenario's .start_time = "
+      "Bag(path).start().",
+      strand.name(), (deadline - now()) / 24h));
+}
+
 uint64_t Scheduler::identifier_bits() {
   if (is_virtual()) return choices_.identifier_bits();
   std::random_device entropy;
@@ -132,6 +148,11 @@ Stop Scheduler::wait_for_activity(Duration deadline) {
         return activity_ != before;
       },
       deadline);
+}
+
+bool Scheduler::has_paused_owner() const {
+  return std::ranges::any_of(owners_,
+                             [](const Owner& owner) { return owner.is_paused && !owner.stopped; });
 }
 
 void Scheduler::resume(Owner& owner) {

@@ -125,7 +125,7 @@ class Scheduler {
   [[nodiscard]] Duration system_now() const;
 
   /// Steps the virtual system clock, in either direction.
-  void set_system_time(Duration time) { epoch_ = time - virtual_now_; }
+  void set_system_time(Duration time);
 
   /// 64 bits for an identifier: from the seed in virtual time, unpredictable in real time.
   uint64_t identifier_bits();
@@ -165,6 +165,8 @@ class Scheduler {
 
   /// Whether nothing is ready to run.
   [[nodiscard]] bool is_idle() const { return ready_.empty(); }
+
+  [[nodiscard]] bool has_paused_owner() const;
 
   /// Ends the owner's pause, and queues the tasks that came up during it, in their order.
   void resume(Owner& owner);
@@ -236,6 +238,8 @@ class Scheduler {
   /// Runs the world while the driver is blocked outside `wait`.
   void run_until_resumed(Strand& self);
   [[noreturn]] void exceed_budget();
+  /// Gives up if a strand is about to wait for a date that it chose before the clock was stepped.
+  void check_date(const Strand& strand, Duration deadline);
   void run_as(const Owner& owner, const std::string& label, const std::function<void()>& work);
   void idle_until(Duration time);
 
@@ -249,6 +253,8 @@ class Scheduler {
   std::chrono::steady_clock::time_point real_start_ = std::chrono::steady_clock::now();
   Duration virtual_now_{};
   Duration epoch_ = options_.system_start;
+  /// The latest date that the system clock has been stepped back from.
+  std::optional<Duration> left_date_;
   std::deque<Owner> owners_;
   std::deque<Turn> ready_;
   Timers timers_;

@@ -61,6 +61,7 @@ void Strand::leave() {
 }
 
 bool Strand::block(const Obstacle& obstacle, Duration deadline) {
+  scheduler_.check_date(*this, deadline);
   obstacle_ = obstacle;
   blocked_since_ = scheduler_.now();
   is_woken_ = false;

@@ -40,6 +40,8 @@ void Outputs::add_source(Source source, double rate) {
     lost_.clear();
   }
   begin(source.begin, rate);
+  source.shift = time_at(bus_.scheduler().now()) - source.begin;
+  if (!sources_.empty()) source.since = bus_.log().last_seq();
   sources_.push_back(std::move(source));
 }
 

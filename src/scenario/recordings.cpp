@@ -1,6 +1,7 @@
 #include "rehearse/scenario/internal/recordings.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include <fmt/core.h>
@@ -11,6 +12,17 @@
 #include "rehearse/schema/schema.hpp"
 
 namespace rehearse {
+namespace {
+
+void require_apart(const std::string& input, const std::string& recording) {
+  if (std::error_code ignored; !std::filesystem::equivalent(input, recording, ignored)) return;
+  throw UsageError(
+      fmt::format("the scenario both reads and records {}. Keep its bags apart from "
+                  "its recordings.",
+                  input));
+}
+
+}  // namespace
 
 Recordings::Recordings(Bus& bus, const Settings& settings,
                        std::function<void(const std::string&)> fail)
@@ -30,6 +42,7 @@ Recordings::Recordings(Bus& bus, const Settings& settings,
 }
 
 void Recordings::add(const std::string& path, RecorderOptions options) {
+  for (const std::string& input : inputs_) require_apart(input, path);
   const auto outside = Strand::step_outside();
   // Virtual time waits for the disk, and a thread of the recorder's would be outside the schedule.
   options.asynchronous = options.asynchronous && settings_.world == World::Live;
@@ -53,6 +66,12 @@ void Recordings::align_with(Duration time) {
       recording.recorder->write(message);
     }
   });
+}
+
+void Recordings::note_input(const std::string& path) {
+  inputs_.push_back(path);
+  const auto outside = Strand::step_outside();
+  for (const Recording& recording : recordings_) require_apart(path, recording.path);
 }
 
 void Recordings::note_failure(const std::string& text) {

@@ -90,6 +90,7 @@ ActionClientCore& Run::action_client(const std::string& action, const ActionType
 }
 
 Bag Run::open_bag(const std::string& path, const std::vector<std::string>& types) {
+  recordings_.note_input(path);
   return Bag(path, {.types = types, .on_progress = [this](double /*done*/) { scheduler_.beat(); }});
 }
 
@@ -145,6 +146,9 @@ std::string Run::context() {
   std::vector<std::string> sections = ros_ != nullptr ? ros_->report() : std::vector<std::string>();
   if (const auto broken = find_broken_connections(bus_.graph()); !broken.empty()) {
     sections.push_back(fmt::format("Broken connections:\n  {}", fmt::join(broken, "\n  ")));
+  }
+  for (const auto& remark : bus_.remarks()) {
+    if (std::string text = remark(); !text.empty()) sections.push_back(std::move(text));
   }
   if (std::string threads = report_blocked_threads(scheduler_); !threads.empty()) {
     sections.push_back(std::move(threads));

@@ -78,9 +78,10 @@ void Verb::require_history(const Target& target, uint64_t seq) {
   const LogLimits& limits = run_.bus().log().limits();
   fail(fmt::format(
       ": the backlog of \"{}\" overflowed before it was watched, and events up to [seq {}] are "
-      "gone. A backlog holds {} events or {}. Watch or mock it earlier, or pass .since = mark().",
+      "gone. A backlog holds {} events or {}, and all together {}. Watch or mock it earlier, or "
+      "pass .since = mark().",
       stream.name(), stream.lost_through(), limits.backlog_events,
-      format_bytes(limits.backlog_bytes)));
+      format_bytes(limits.backlog_bytes), format_bytes(limits.all_backlogs_bytes)));
 }
 
 void Verb::fail(const std::string& text) {

@@ -30,7 +30,8 @@ HandlerCore::HandlerCore(UnitHost& host, std::string name, const HandlerOptions&
       function_(std::move(function)),
       synchronizer_(options.sync, inputs_among(ports_)),
       again_(scheduler_, owner_, name_, [this] { run_if_ready(); }),
-      finish_(scheduler_, scheduler_.add_owner(owner_.name), name_, [this] { finish(); }) {
+      finish_(scheduler_, scheduler_.add_owner(owner_.name), name_, [this] { finish(); }),
+      remarks_(host.bus().remarks()) {
   for (Port& port : ports_) {
     port.topic = host.resolve(port.topic);
     if (!is_input(port)) {
@@ -50,9 +51,11 @@ HandlerCore::HandlerCore(UnitHost& host, std::string name, const HandlerOptions&
     ticker_.emplace(scheduler_, &host.clock(), owner_, *options.sync.span,
                     [this] { run_if_ready(); });
   }
+  remark_ = remarks_.insert(remarks_.end(), [this] { return remark(); });
 }
 
 HandlerCore::~HandlerCore() {
+  remarks_.erase(remark_);
   if (running_) scheduler_.resume(owner_);
 }
 
@@ -101,6 +104,23 @@ uint64_t HandlerCore::dropped(std::optional<std::string_view> topic) const {
                                  did_you_mean(name, names)));
   }
   return count;
+}
+
+std::string HandlerCore::remark() const {
+  std::string lines;
+  bool is_notable = false;
+  for (size_t i = 0; i < inlets_.size(); ++i) {
+    const size_t held = synchronizer_.held(i);
+    is_notable = is_notable || inlets_[i].dropped() + synchronizer_.dropped(i) > 0 ||
+                 (runs_ == 0 && held > 0);
+    lines += fmt::format(
+        "\n  {}: {} waiting, {} lost to its .qos depth, {} unmatched, replaced or lost to its "
+        ".buffer",
+        inlets_[i].topic(), held, inlets_[i].dropped(), synchronizer_.dropped(i));
+  }
+  if (!is_notable) return "";
+  return fmt::format("Handler \"{}\" of {} has had {}:{}", name_, owner_.name,
+                     count_of(runs_, "run"), lines);
 }
 
 uint64_t Handler::runs() const { return lease_.use(std::mem_fn(&HandlerCore::runs)); }

@@ -85,6 +85,8 @@ class Synchronizer {
   /// Whether `take` could find another set with no new message.
   [[nodiscard]] bool may_have_more() const { return kind_ == Sync::Kind::Matching; }
 
+  [[nodiscard]] size_t held(size_t input) const { return lanes_.at(input).held.size(); }
+
   /// How many messages of an input have left without having been in a set.
   [[nodiscard]] uint64_t dropped(size_t input) const { return lanes_.at(input).dropped; }
 

@@ -128,11 +128,13 @@ TEST(BadFolder, IsRefusedWithTheCause) {
   make_bag(folder / "a.mcap", {});
   make_bag(folder / "b.mcap", {});
   EXPECT_ERROR(read_all(folder.path()), "several bags");
-  const std::string path = make_bag(folder / "run", counting("/n", 2, 1s), {.split_duration = 1s});
+  const std::string path = make_bag(folder / "run", counting("/n", 3, 1s), {.split_duration = 1s});
   std::filesystem::remove(path + "/run_1.mcap");
   EXPECT_ERROR(read_all(path), "run_1.mcap", "No such file");
   write_file(path + "/metadata.yaml", "{");
   EXPECT_ERROR(read_all(path), "metadata.yaml", "can be read without it");
+  std::filesystem::remove(path + "/metadata.yaml");
+  EXPECT_ERROR(read_all(path), "missing, between run_0.mcap and run_2.mcap");
 }
 
 TEST(Folder, ReadsAsWindowsOrMacOsOrACrashLeftIt) {

@@ -214,5 +214,28 @@ TEST(Recorder, KilledLosesNothingThatItHadWritten) {
   }
 }
 
+TEST(Recorder, ReplacesAProtectedRecordingOnlyWithAnother) {
+  const Scratch folder;
+  const std::string path = make_bag(folder / "a.mcap", counting("/n", 2, 1s), {.protect = true});
+  EXPECT_ERROR(make_bag(path, {}), "a robot's recording");
+  EXPECT_EQ(Bag(path).count(), 2);
+  EXPECT_EQ(Bag(make_bag(path, {}, {.protect = true})).count(), 0);
+}
+
+TEST(Recorder, KeepsTwoSchemasOfOneTopicApart) {
+  const Scratch folder;
+  const std::vector<uint8_t> bytes{0, 1, 0, 0, 1, 2};
+  {
+    Recorder recorder(folder / "a.mcap");
+    for (const char* schema : {"int8 x\nint8 y", "int8 y\nint8 x"}) {
+      const BagTopic topic{"/p", "p/msg/P", "cdr", "ros2msg", schema};
+      recorder.write({.topic = &topic, .time = epoch, .bytes = bytes});
+    }
+  }
+  const std::vector<Json> lines = cat(folder / "a.mcap");
+  EXPECT_EQ(lines.at(0)["data"]["x"], 1);
+  EXPECT_EQ(lines.at(1)["data"]["x"], 2);
+}
+
 }  // namespace
 }  // namespace rehearse::test

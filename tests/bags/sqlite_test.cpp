@@ -44,11 +44,11 @@ class HumbleBag {
         hex_of(bytes) + "')");
   }
 
- private:
   void run(const std::string& sql) {
     ASSERT_EQ(sqlite3_exec(database_, sql.c_str(), nullptr, nullptr, nullptr), SQLITE_OK);
   }
 
+ private:
   sqlite3* database_ = nullptr;
 };
 
@@ -146,6 +146,21 @@ TEST(Sqlite, ATruncatedFileYieldsItsCompleteMessages) {
     for (const BagMessage& message : bag.messages())
       ASSERT_TRUE(message.as<String>().data == std::string(10'000, 'x'));
   }
+}
+
+TEST(Sqlite, AWriterThatDiedInATransactionLeavesATruncatedFile) {
+  const Scratch folder;
+  HumbleBag writer(folder / "a.db3", "std_msgs/msg/String",
+                   "PRAGMA journal_mode = MEMORY; PRAGMA cache_size = 10;");
+  for (int i = 0; i < 400; ++i) {
+    if (i == 100) writer.run("BEGIN");
+    writer.add(i * 1ms, cdr_of(AnyMessage(text(std::string(1000, 'x')))));
+  }
+  const Bag bag(write_file(folder / "left.db3", read_file(folder / "a.db3")));
+  EXPECT_TRUE(bag.truncation());
+  EXPECT_GE(bag.count(), 100);
+  for (const BagMessage& message : bag.messages())
+    ASSERT_EQ(message.as<String>().data.size(), 1000);
 }
 
 }  // namespace

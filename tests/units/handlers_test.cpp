@@ -302,5 +302,14 @@ TEST(Handlers, ThatCouldNeverWorkAreRefused) {
                "would never run");
 }
 
+FAILING_SCENARIO(Report, SaysWhyAHandlerDidNotRun,
+                 SAYS("Handler \"join\" of node /joiner has had 0 runs",
+                      "/a: 10 waiting, 0 lost to its .qos depth, 2 unmatched", "/b: 1 waiting")) {
+  launch<Joiner>({}, HandlerOptions{Sync::equal()});
+  for (int i = 0; i < 12; ++i) publish("/a", stamped(i));
+  publish("/b", stamped(0));
+  expect<String>("/out", {.timeout = briefly});
+}
+
 }  // namespace
 }  // namespace rehearse::test

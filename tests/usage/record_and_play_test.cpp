@@ -31,6 +31,9 @@ LIVE(Record, KeepsTopicsWithTheirSchemasAndQosUntilItIsInterrupted) {
   await_count(folder / "run", 1);
   for (int i = 0; i < 3; ++i) publish("/n", number(i), {.qos = Qos::latched(100)});
   await_count(folder / "run", 4);
+  // Its output is a terminal.
+  eventually([&] { return recorder.output().find("\rRecorded 4 messages") != std::string::npos; },
+             {.timeout = 30s});
   kill(recorder.pid(), SIGINT);
   expect_exit(recorder, {.timeout = 30s});
 

@@ -17,8 +17,7 @@ std::string robot_bag(const Scratch& folder, const std::vector<int>& answers) {
   return make_bag(folder / "robot.mcap", entries);
 }
 
-void replay_and_compare(const std::vector<int>& answers,
-                        const ReferenceOptions& options = {.timeout = briefly}) {
+void replay_and_compare(const std::vector<int>& answers, const ReferenceOptions& options = {}) {
   const Scratch folder;
   const std::string bag = robot_bag(folder, answers);
   Scenario::replay(bag);
@@ -27,7 +26,7 @@ void replay_and_compare(const std::vector<int>& answers,
 
 SCENARIO(Reference, IsWhatTheBagHasOfTheNodesTopics) {
   launch<Doubler>();
-  replay_and_compare({0, 2, 4}, {});
+  replay_and_compare({0, 2, 4});
 }
 
 FAILING_SCENARIO(Reference, NamesTheTopicTheTimeAndTheField,
@@ -41,7 +40,7 @@ FAILING_SCENARIO(Reference, MissesAMessage,
                  SAYS("message 4: it is only in the reference", "{data: 6}",
                       "4 messages in the reference, and 3 in this run")) {
   launch<Doubler>();
-  replay_and_compare({0, 2, 4, 6});
+  replay_and_compare({0, 2, 4, 6}, {.timeout = 1s});
 }
 
 FAILING_SCENARIO(Reference, HasNoPartnerForAnExtraMessage,
@@ -79,7 +78,7 @@ void answer_after(Duration delay) {
 
 FAILING_SCENARIO(Sim, AReferenceMindsALateAnswer, SAYS("498 ms later in this run")) {
   answer_after(500ms);
-  replay_and_compare({0, 2, 4}, {});
+  replay_and_compare({0, 2, 4});
 }
 
 SCENARIO(Sim, AReferenceWaitsForAnswersThatMayBeLate) {
@@ -226,6 +225,74 @@ SCENARIO(Sim, AReferenceNeedsNoReplay, .start_time = epoch) {
   expect_matches_recording(
       make_bag(folder / "a.mcap", {{0s, "/in", number(1)}, {0s, "/out", number(2)}}),
       {.since = warmed_up});
+}
+
+void compare_window(Duration from, Duration to) {
+  const Scratch folder;
+  const std::string bag = robot_bag(folder, {0, 2, 4});
+  Scenario::replay(bag, {.from = from, .to = to});
+  Scenario::expect_matches_recording(bag);
+}
+
+SCENARIO(Sim, AReferenceMayBeginAndEndBetweenAnInputAndItsAnswer) {
+  launch<Doubler>();
+  compare_window(1ms, 41ms);
+}
+
+FAILING_SCENARIO(Sim, AReferenceMindsAMissingFirstAnswer, SAYS("message 1")) {
+  const auto unit = node("sleepy");
+  unit->create_handler("double", {}, Ports(Input<Int32>("in"), OptionalOutput<Int32>("out")),
+                       [](const Int32& in, auto& out) {
+                         if (in.data > 0) out = number(2 * in.data);
+                       });
+  compare_window(0ms, 50ms);
+}
+
+SCENARIO(Sim, AReferenceIsTheSecondOfTwoReplays) {
+  const Scratch folder;
+  launch<Doubler>();
+  replay(make_bag(folder / "first.mcap", {{1h, "/in", number(50)}, {2h, "/in", number(60)}}));
+  replay_and_compare({0, 2, 4});
+}
+
+FAILING_SCENARIO(Sim, AReferenceWaitsForTheReplayToEnd, SAYS("message 2", "only in this run")) {
+  const Scratch folder;
+  launch<Doubler>();
+  replay(make_bag(folder / "in.mcap", counting("/in", 2, 1min)), {.wait = false});
+  expect_matches_recording(make_bag(folder / "out.mcap", {{0s, "/out", number(0)}}));
+}
+
+SCENARIO(Sim, AnUpdateWaitsForWhatIsStillQueued) {
+  const Scratch folder;
+  answer_after(500ms);
+  replay(robot_bag(folder, {}));
+  expect_matches_recording(folder / "out.mcap", {.update = true});
+  EXPECT_THAT(numbers_in(Bag(folder / "out.mcap")), ElementsAre(0, 2, 4));
+  EXPECT_ERROR(Recorder(folder / "out.mcap"), "it is a reference");
+}
+
+FAILING_SCENARIO(Sim, AReferenceIsNotABagThatLoops, SAYS("the replay loops")) {
+  const Scratch folder;
+  launch<Doubler>();
+  replay(robot_bag(folder, {0, 2, 4}), {.loops = 2});
+  expect_matches_recording(folder / "robot.mcap");
+}
+
+FAILING_SCENARIO(Sim, ARobotsRecordingIsNotUpdated, SAYS("it cannot be updated")) {
+  const Scratch folder;
+  launch<Doubler>();
+  replay(make_bag(folder / "a.mcap", {{0s, "/in", number(1)}, {0s, "/out", number(7)}},
+                  {.protect = true}));
+  expect_matches_recording(folder / "a.mcap", {.update = true});
+}
+
+FAILING_SCENARIO(Sim, AScenariosRecordingMindsANewOutput, SAYS("\"/more\"", "only in this run")) {
+  const Scratch folder;
+  launch<Doubler>();
+  launch<Doubler>({.name = "second", .remap = {{"out", "more"}}});
+  replay(make_bag(folder / "a.mcap", {{0s, "/in", number(1)}, {0s, "/out", number(2)}},
+                  {.notes = {{"scenario", "A.B"}}}));
+  expect_matches_recording(folder / "a.mcap");
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <rehearse/bus/stamp.hpp>
 #include <rosgraph_msgs/msg/clock.hpp>
 
@@ -70,7 +72,7 @@ SCENARIO(Replay, PlaysAWindowAfterWhatWasLatchedBeforeIt) {
 
 SCENARIO(Replay, RunsInTheBackgroundUntilItIsStopped) {
   const Scratch folder;
-  launch<Doubler>();
+  launch<Doubler>({}, Qos{.depth = Qos::keep_all});
   const Replay playing = replay(make_bag(folder / "a.mcap", counting("/in", 2, 5ms)),
                                 {.loops = ReplayOptions::endless, .wait = false});
   EXPECT_THAT(values(expect_count<Int32>("/out", 5)), ElementsAre(0, 2, 0, 2, 0));
@@ -290,6 +292,58 @@ SCENARIO(Program, ReplayIsPacedAtItsRateForAProcess, .world = World::Live) {
   replay(make_bag(folder / "a.mcap", entries), {.rate = 12'000, .clock_step = 1min});
   EXPECT_GE(messages("/in").back().time - start, 300ms);
   expect_matches_recording(folder / "a.mcap");
+}
+
+std::string bag_with_a_stranger(const Scratch& folder, const BagTopic& stranger) {
+  Recorder recorder(folder / "a.mcap");
+  const std::vector<uint8_t> bytes{0, 1, 0, 0, 0, 0, 0, 0};
+  recorder.write({.topic = &stranger, .time = epoch, .bytes = bytes});
+  recorder.write("/in", number(4), epoch);
+  return folder / "a.mcap";
+}
+
+SCENARIO(Sim, ReplayPassesOverWhatItCannotPlayAndNoNodeHears) {
+  launch<Doubler>();
+  replay(bag_with_a_stranger(Scratch(), {"/wheel", "exotic/msg/Wheel"}));
+  replay(bag_with_a_stranger(Scratch(), {"/not a name", "std_msgs/msg/Int32"}));
+  EXPECT_THAT(values(messages<Int32>("/out")), ElementsAre(8, 8));
+}
+
+FAILING_SCENARIO(Sim, ReplayAsksAboutTransformsThatNodesBothSendAndHear,
+                 SAYS("both publish \"/tf\" and listen")) {
+  launch<Doubler>();
+  launch<Doubler>({.name = "localizer", .remap = {{"in", "tf"}, {"out", "tf"}}});
+  replay(bag_with_a_stranger(Scratch(), {"/tf", "tf2_msgs/msg/TFMessage"}));
+}
+
+FAILING_SCENARIO(Sim, ReplayDoesNotLetAThreadSleepForYears,
+                 SAYS("would sleep for 1570 days", ".start_time")) {
+  const std::string path =
+      make_bag(testing::TempDir() + "rehearse-" + std::to_string(getpid()) + ".mcap", uneven());
+  std::thread([] {
+    std::this_thread::sleep_until(std::chrono::system_clock::now() + 1s);
+  }).detach();
+  settle();
+  const Replay playing = replay(path, {.wait = false});
+  std::filesystem::remove(path);
+  playing.wait();
+}
+
+FAILING_SCENARIO(Sim, ABagThatWasReplayedIsNotRecordedOver, SAYS("both reads and records")) {
+  const Scratch folder;
+  replay(make_bag(folder / "a.mcap", uneven()));
+  record(folder / "a.mcap");
+}
+
+FAILING_SCENARIO(Sim, BacklogsShareOneBudget,
+                 SAYS("backlog of \"/c\" overflowed", "all together 64 MiB")) {
+  const auto camera = node("camera");
+  for (const char* topic : {"a", "b", "c"}) {
+    const auto out = camera->create_publisher<String>(topic);
+    for (int i = 0; i < 25; ++i) out.publish(text(std::string(1 << 20, 'x')));
+  }
+  expect<String>("/b");
+  expect<String>("/c");
 }
 
 }  // namespace

@@ -71,6 +71,7 @@ class File {
 
   /// Makes `into` those bytes of the file.
   void read(uint64_t offset, size_t size, Buffer& into) const;
+  [[nodiscard]] bool starts_with(std::string_view text) const;
   void write(uint64_t offset, Bytes bytes) const;
 
   /// Calls `visit` with the first `size` bytes, a piece at a time.

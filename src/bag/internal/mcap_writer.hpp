@@ -19,8 +19,8 @@ class McapWriter {
  public:
   McapWriter(File file, std::string name, const RecorderOptions& options);
 
-  /// Whether a file begins as these do.
-  static bool wrote(const File& file);
+  /// Whether a file begins as those do that are written with that `protect`.
+  static bool wrote(const File& file, bool protect);
 
   /// A topic is known by its address.
   void write(const BagTopic& topic, Duration time, uint32_t sequence, Bytes bytes);

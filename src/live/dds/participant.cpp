@@ -195,6 +195,11 @@ rtps::SampleIdentity Writer::write(const AnyMessage& message, const rtps::Sample
   return parameters.sample_identity();
 }
 
+bool Writer::await_acknowledgments(Duration patience) {
+  const std::chrono::duration<long double> seconds = patience;
+  return writer_->wait_for_acknowledgments(seconds.count()) == ReturnCode_t::RETCODE_OK;
+}
+
 rtps::GUID_t Writer::guid() const { return writer_->guid(); }
 
 void Writer::on_publication_matched(api::DataWriter* /*writer*/,

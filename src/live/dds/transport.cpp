@@ -17,6 +17,9 @@ class TopicSender : public Transport::Writer {
                 endpoint.owner) {}
 
   void write(const AnyMessage& message) override { writer_.write(message); }
+  bool await_delivery(Duration patience) override {
+    return writer_.await_acknowledgments(patience);
+  }
 
  private:
   dds::Writer writer_;

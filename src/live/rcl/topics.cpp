@@ -40,6 +40,12 @@ class Sender : public Transport::Writer {
     check(rcl_publish_serialized_message(handle_.get(), &view, nullptr));
   }
 
+  bool await_delivery(Duration patience) override {
+    const rcl_ret_t result = rcl_publisher_wait_for_all_acked(handle_.get(), patience.count());
+    if (result != RCL_RET_TIMEOUT) check(result);
+    return result == RCL_RET_OK;
+  }
+
  private:
   std::shared_ptr<rcl_publisher_t> handle_;
 };

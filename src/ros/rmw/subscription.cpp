@@ -26,11 +26,13 @@ struct Subscription : Inbox {
                 return;
               statuses.note_message();
               put(arrival);
+              listing->queued = size();
             })) {}
 
   /// Takes a message if there is one, and fills in `info` if that is not null.
   std::optional<AnyMessage> take_message(rmw_message_info_t* info) {
     std::optional<Arrival> arrival = take();
+    listing->queued = size();
     if (!arrival) return std::nullopt;
     ++taken;
     if (info != nullptr) {

@@ -7,6 +7,7 @@
 
 #include "rehearse/bag/recorder.hpp"
 #include "rehearse/bus/bus.hpp"
+#include "rehearse/scenario/verbs/bags.hpp"
 
 namespace rehearse {
 
@@ -15,14 +16,19 @@ class Outputs {
  public:
   /// A replay that they answer.
   struct Source {
+    Replay replay;
     std::string path;
+    ReplayOptions options;
     /// The time of the bag's first message, and the window.
     Duration start;
     Duration begin;
     Duration end;
     /// Names in the world, by names in the bag.
     std::map<std::string, std::string> names;
-    bool allow_truncated;
+    /// How far the outputs' clock is ahead of the bag's.
+    Duration shift = {};
+    /// The last event before it, unless it is the first replay.
+    uint64_t since = 0;
   };
 
   explicit Outputs(Bus& bus);

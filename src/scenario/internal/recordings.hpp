@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "rehearse/bag/event_writer.hpp"
 #include "rehearse/bus/bus.hpp"
@@ -25,6 +26,9 @@ class Recordings {
   /// The first time, moves every event, those written too, so that now is `time`.
   void align_with(Duration time);
 
+  /// Throws UsageError if `path` is being recorded. Otherwise it is never recorded to from now on.
+  void note_input(const std::string& path);
+
   void note_failure(const std::string& text);
   void close();
 
@@ -44,6 +48,7 @@ class Recordings {
   Duration origin_;
   bool is_aligned_ = false;
   std::list<Recording> recordings_;
+  std::vector<std::string> inputs_;
 };
 
 }  // namespace rehearse

@@ -18,7 +18,6 @@
 #include "rehearse/scenario/internal/settings.hpp"
 #include "rehearse/scenario/internal/streams.hpp"
 #include "rehearse/scenario/internal/timekeeper.hpp"
-#include "rehearse/scenario/verbs/bags.hpp"
 #include "rehearse/unit/holder.hpp"
 
 namespace rehearse {
@@ -60,8 +59,6 @@ class Run {
   Timekeeper& timekeeper() { return timekeeper_; }
   Recordings& recordings() { return recordings_; }
   Outputs& outputs() { return outputs_; }
-  /// The last replay that ROS time has followed.
-  std::optional<Replay>& timed_replay() { return timed_replay_; }
   /// Owns the mocks and the launched units.
   Holder& holder() { return holder_; }
   std::vector<std::shared_ptr<detail::LaunchedProcess>>& processes() { return processes_; }
@@ -123,7 +120,6 @@ class Run {
   Bus bus_;
   Recordings recordings_;
   Outputs outputs_;
-  std::optional<Replay> timed_replay_;
   Streams streams_;
   Timekeeper timekeeper_;
   std::map<std::string, Outlet> outlets_;

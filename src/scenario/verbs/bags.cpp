@@ -111,7 +111,8 @@ void require_one_clock(Run& run, const Player& player, const ReplayOptions& opti
         "the bag has a /clock of its own, which the nodes would ignore. Give the scenario "
         ".use_sim_time = SimTime::External, or exclude /clock.");
   }
-  if (run.timed_replay() && !run.timed_replay()->is_finished()) {
+  for (const Outputs::Source& other : run.outputs().sources()) {
+    if (!other.options.clock || other.replay.is_finished()) continue;
     throw UsageError("ROS time still follows another replay. Stop that, or pass .clock = false.");
   }
 }
@@ -140,16 +141,17 @@ Replay BagVerbs::replay(const std::string& path, const ReplayOptions& options,
     }
 
     std::map<std::string, std::string> names;
-    for (const Track& track : player.tracks().all()) names[track.topic->name] = track.name;
-    player.start();
-    run.outputs().add_source({path, bag.start(), player.begin(), player.end(), std::move(names),
-                              options.allow_truncated},
-                             player.rate());
-    run.streams().note_stimulus();
-    if (options.clock) {
-      if (run.is_sim()) run.recordings().align_with(player.begin());
-      run.timed_replay().emplace(lease);
+    for (const Track& track : player.tracks().all()) {
+      names[track.topic->name] = track.name;
+      if (!track.problem.empty())
+        fmt::print("Not replayed, and no node subscribes: {}\n", track.problem);
     }
+    player.start();
+    run.outputs().add_source(
+        {Replay(lease), path, options, bag.start(), player.begin(), player.end(), std::move(names)},
+        player.rate());
+    run.streams().note_stimulus();
+    if (options.clock && run.is_sim()) run.recordings().align_with(player.begin());
     return Replay(lease);
   });
   if (options.wait) replay.wait(where);

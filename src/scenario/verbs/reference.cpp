@@ -1,6 +1,6 @@
 // `expect_matches_recording`.
 
-#include <unistd.h>
+#include "rehearse/bag/reference.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -21,9 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The note in a file that holds nothing but outputs, and all of them.
-constexpr const char* reference_note = "reference";
-
 class ReferenceCheck {
  public:
   ReferenceCheck(Verb& verb, const std::string& path, const ReferenceOptions& options)
@@ -37,58 +34,97 @@ class ReferenceCheck {
                  run_.settings().seed == 0) {}
 
   void run() {
-    verb_.settle_sim();
+    finish_replays();
     outputs_.begin(verb_.scheduler().system_now(), 1);
     open_reference();
-    const Duration called_at = outputs_.time_at(verb_.scheduler().now());
-    verb_.start_timeout(require_non_negative(options_.window, "window"));
-    verb_.wait([] { return false; });
-    // A recording says nothing about what came after its end.
-    cutoff_ = run_.is_sim() && !is_whole_reference()
-                  ? std::min(called_at, source_ != nullptr ? source_->end : Duration::max())
-                  : outputs_.time_at(verb_.scheduler().now());
+    await_last_answers();
     choose_topics();
+    skip_answers_to_the_past();
     await_missing();
     for (const std::string& topic : topics_) require_all_heard(topic);
 
     const CompareSide actual = actual_side();
     outputs_.note_compared();
-    if (!reference_) return update(actual);
-    const std::string report = compare(expected_side(), actual, tolerances()).report;
-    if (report.empty()) return;
-    if (updates_) return update(actual);
-    verb_.fail(fmt::format(
-        ": the outputs differ from the reference\n\n{}{}", report,
-        notes_.empty() ? "" : "\n\nIf they are right, run again with REHEARSE_UPDATE=1."));
+    if (reference_) {
+      const std::string report = compare(expected_side(), actual, tolerances()).report;
+      if (report.empty()) return;
+      if (!updates_) {
+        verb_.fail(fmt::format(": the outputs differ from the reference\n\n{}{}", report,
+                               can_update(*reference_)
+                                   ? "\n\nIf they are right, run again with REHEARSE_UPDATE=1."
+                                   : ""));
+      }
+    }
+    update_reference(path_, reference_ ? std::optional(expected_side()) : std::nullopt, actual);
+    fmt::print("Updated the reference {}\n", path_);
   }
 
  private:
+  void finish_replays() {
+    for (const Outputs::Source& source : outputs_.sources()) {
+      if (!source.replay.is_finished()) source.replay.wait(verb_.where());
+    }
+    verb_.settle_sim();
+  }
+
   void open_reference() {
     if (std::error_code ignored; !fs::exists(path_, ignored)) {
       if (updates_) return;
       throw UsageError("there is no such file. To write it, run again with REHEARSE_UPDATE=1.");
     }
     reference_ = run_.open_bag(path_, options_.types);
-    const BagMetadata& metadata = reference_->files().front().metadata;
-    if (metadata.contains("rehearse")) notes_ = metadata.at("rehearse");
     for (const Outputs::Source& source : outputs_.sources()) {
       if (std::error_code ignored; fs::equivalent(source.path, path_, ignored)) source_ = &source;
     }
     const auto truncation = reference_->truncation();
-    if (truncation && (source_ == nullptr || !source_->allow_truncated))
+    if (truncation && (source_ == nullptr || !source_->options.allow_truncated)) {
       throw BagError(*truncation);
+    }
+    if (source_ == nullptr) return;
+    if (source_->options.loops > 1) {
+      throw UsageError(
+          "the bag has the outputs of one pass, and the replay loops. Keep a reference of its "
+          "own.");
+    }
+    begin_ = source_->begin;
+    since_ = std::max(since_, source_->since);
+  }
+
+  /// Lets the nodes work off their queues, and then runs the world for the window.
+  void await_last_answers() {
+    const Duration called_at = outputs_.time_at(verb_.scheduler().now());
+    verb_.start_timeout(options_.timeout);
+    verb_.wait([this] {
+      return !verb_.scheduler().has_paused_owner() &&
+             std::ranges::none_of(verb_.graph().endpoints(), [](const Endpoint& end) {
+               return end.is_alive && end.queued > 0 && !is_infrastructure(end.name);
+             });
+    });
+    verb_.start_timeout(require_non_negative(options_.window, "window"));
+    verb_.wait([] { return false; });
+    cutoff_ = outputs_.time_at(verb_.scheduler().now());
+    // A recording says nothing about what came after its end.
+    if (run_.is_sim() && !is_whole_reference()) {
+      cutoff_ = source_ != nullptr ? source_->end + source_->shift : called_at;
+    }
   }
 
   [[nodiscard]] bool is_whole_reference() const {
-    return !reference_ || (source_ == nullptr && notes_.contains(reference_note));
+    return !reference_ || (source_ == nullptr && has_note(*reference_, reference_note));
   }
 
   [[nodiscard]] std::string name_in_world(const std::string& name) const {
     return source_ != nullptr ? source_->names.at(name) : name;
   }
 
+  static bool is_latched(const BagTopic& topic) {
+    return std::ranges::any_of(topic.offers, &Qos::is_latched);
+  }
+
   [[nodiscard]] bool is_in_window(const BagMessage& message) const {
-    return source_ == nullptr || (message.time >= source_->begin && message.time <= source_->end);
+    return source_ == nullptr ||
+           (message.time >= (is_latched(*message.topic) ? source_->begin : begin_) &&
+            message.time <= source_->end);
   }
 
   [[nodiscard]] bool is_wanted(const std::string& topic) const {
@@ -108,16 +144,19 @@ class ReferenceCheck {
       const std::string name = name_in_world(own_name);
       known.push_back(name);
       const bool is_input = source_ != nullptr || from_scenario.contains(name);
-      if (is_wanted(name) &&
-          (from_nodes_.contains(name) || !is_input || !options_.topics.empty())) {
+      // The bag does not say which messages of a shared topic were the nodes'.
+      const bool is_output =
+          from_nodes_.contains(name) && (source_ == nullptr || !from_scenario.contains(name));
+      if (is_wanted(name) && (is_output || !is_input || !options_.topics.empty())) {
         topics_.insert(reference_topics_[own_name] = name);
       }
     }
     if (source_ != nullptr && options_.topics.empty()) refuse_renamed_output(known);
+    const bool has_every_output = is_whole_reference() || has_note(*reference_, "scenario");
     for (const auto& [name, type] : from_nodes_) {
+      if (std::ranges::count(known, name) > 0) continue;
       known.push_back(name);
-      if (is_wanted(name) && (is_whole_reference() || !options_.topics.empty()))
-        topics_.insert(name);
+      if (is_wanted(name) && (has_every_output || !options_.topics.empty())) topics_.insert(name);
     }
     require_matches(options_.topics, known, "the reference or the nodes");
     require_matches(options_.exclude, known, "the reference or the nodes");
@@ -147,12 +186,33 @@ class ReferenceCheck {
     }
   }
 
+  /// A recording that begins in mid-stream has answers to inputs that it lacks. They are left out
+  /// if they come before the first input, and the nodes have said nothing by then either.
+  void skip_answers_to_the_past() {
+    if (source_ == nullptr) return;
+    std::vector<std::string> inputs;
+    for (const auto& [own_name, name] : source_->names) {
+      const auto hearers = ever(verb_.graph(), Role::Subscription, name);
+      if (!is_infrastructure(name) && !from_nodes_.contains(name) &&
+          !std::ranges::all_of(hearers, &Endpoint::is_observer)) {
+        inputs.push_back(own_name);
+      }
+    }
+    BagReader heard = reference_->messages({inputs, begin_, begin_ + default_time_tolerance});
+    const BagMessage* first = heard.next();
+    if (first == nullptr) return;
+    BagReader said = outputs_.read().messages({std::vector(topics_.begin(), topics_.end()),
+                                               begin_ + source_->shift,
+                                               first->time + source_->shift - Duration(1)});
+    if (said.next() == nullptr) begin_ = first->time;
+  }
+
   void await_missing() {
     if (!reference_) return;
-    if (source_ != nullptr &&
-        (source_->begin > reference_->start() || source_->end < reference_->end())) {
-      for (const BagMessage& message : reference_->messages({{}, source_->begin, source_->end})) {
-        ++expected_counts_[name_in_world(message.topic->name)];
+    if (source_ != nullptr && (begin_ > reference_->start() || source_->end < reference_->end())) {
+      for (const BagMessage& message :
+           reference_->messages({topic_names(expected_side()), source_->begin, source_->end})) {
+        if (is_in_window(message)) ++expected_counts_[name_in_world(message.topic->name)];
       }
     } else {
       for (const BagTopic& topic : reference_->topics()) {
@@ -168,7 +228,7 @@ class ReferenceCheck {
   }
 
   void require_all_heard(const std::string& topic) const {
-    if (outputs_.lost_through(topic) > options_.since.seq) {
+    if (outputs_.lost_through(topic) > since_) {
       throw UsageError(
           fmt::format("the backlog of {} overflowed. Watch it earlier.", quote(topic)));
     }
@@ -185,17 +245,25 @@ class ReferenceCheck {
   }
 
   [[nodiscard]] Duration origin() const {
+    if (source_ != nullptr) return source_->start;
     return outputs_.sources().empty() ? outputs_.time_at({}) : outputs_.sources().front().start;
   }
 
   [[nodiscard]] CompareSide expected_side() const {
-    return {*reference_, "the reference", reference_topics_, origin(),
-            [this](const BagMessage& message) { return is_in_window(message); }};
+    return {*reference_,
+            "the reference",
+            reference_topics_,
+            origin(),
+            [this](const BagMessage& message) { return is_in_window(message); },
+            source_ != nullptr && run_.is_sim() ? source_->end : Duration::max()};
   }
 
   /// Past the cutoff it has only the messages that make up the reference's number.
   CompareSide actual_side() {
-    CompareSide side{outputs_.read(), "this run", {}, origin()};
+    CompareSide side{outputs_.read(),
+                     "this run",
+                     {},
+                     origin() + (source_ != nullptr ? source_->shift : Duration{})};
     for (const std::string& topic : topics_) side.topics[topic] = topic;
     std::map<std::string, uint64_t> last_seq;
     std::map<std::string, uint64_t> counts;
@@ -203,13 +271,13 @@ class ReferenceCheck {
     if (side.bag.end() > cutoff_) {
       for (const BagMessage& message : side.bag.messages(compared)) {
         const std::string& topic = message.topic->name;
-        if (message.sequence > options_.since.seq && ++counts[topic] <= expected_counts_[topic]) {
+        if (message.sequence > since_ && ++counts[topic] <= expected_counts_[topic]) {
           last_seq[topic] = message.sequence;
         }
       }
     }
     side.admits = [this, last_seq](const BagMessage& message) mutable {
-      return message.sequence > options_.since.seq &&
+      return message.sequence > since_ &&
              (message.time <= cutoff_ || message.sequence <= last_seq[message.topic->name]);
     };
     return side;
@@ -220,56 +288,6 @@ class ReferenceCheck {
             options_.time_tolerance.value_or(run_.is_sim() ? default_time_tolerance : forever)};
   }
 
-  /// Replaces what was compared, and keeps all else that the file has.
-  void update(const CompareSide& actual) {
-    if (!path_.ends_with(".mcap") || (reference_ && notes_.empty())) {
-      throw UsageError(
-          "only a .mcap file that Rehearse wrote can be updated. Keep the reference in a file of "
-          "its own.");
-    }
-    require_own_recording(path_);
-    if (!reference_) notes_[reference_note] = "outputs";
-    const std::string draft = fmt::format("{}.{}.mcap", path_, getpid());
-    try {
-      write_merged(draft, actual);
-      fs::rename(draft, path_);
-    } catch (...) {
-      std::error_code ignored;
-      fs::remove(draft, ignored);
-      throw;
-    }
-    fmt::print("Updated the reference {}\n", path_);
-  }
-
-  void write_merged(const std::string& path, const CompareSide& actual) {
-    Recorder recorder(path, {.notes = notes_});
-    std::optional<BagReader> old =
-        reference_ ? std::optional(reference_->messages()) : std::nullopt;
-    const BagMessage* kept = old ? old->next() : nullptr;
-    const auto keep_through = [&](Duration time) {
-      for (; kept != nullptr && kept->time <= time; kept = old->next()) {
-        if (!reference_topics_.contains(kept->topic->name) || !is_in_window(*kept))
-          recorder.write(*kept);
-      }
-    };
-    std::map<std::string, BagTopic> renamed;
-    for (const BagTopic& topic : actual.bag.topics()) renamed[topic.name] = topic;
-    for (const auto& [own_name, name] : reference_topics_) renamed[name].name = own_name;
-
-    bool is_empty = true;
-    for (BagMessage message : actual.bag.messages({std::vector(topics_.begin(), topics_.end())})) {
-      if (!actual.admits(message)) continue;
-      keep_through(message.time);
-      message.topic = &renamed.at(message.topic->name);
-      message.sequence = 0;
-      recorder.write(message);
-      is_empty = false;
-    }
-    if (is_empty) throw UsageError("nothing would be compared: the nodes have published nothing");
-    keep_through(Duration::max());
-    recorder.close();
-  }
-
   Verb& verb_;
   Run& run_;
   Outputs& outputs_;
@@ -278,10 +296,11 @@ class ReferenceCheck {
   bool updates_;
 
   std::optional<Bag> reference_;
-  /// Empty unless Rehearse wrote the reference.
-  std::map<std::string, std::string> notes_;
   /// The replay, if it is of the reference itself.
   const Outputs::Source* source_ = nullptr;
+  /// Then where the comparison begins, in its time.
+  Duration begin_{};
+  uint64_t since_ = options_.since.seq;
   Duration cutoff_{};
   /// The types of the topics that nodes have advertised.
   std::map<std::string, std::string> from_nodes_;

@@ -26,6 +26,8 @@ class HandlerCore : public Resource {
  private:
   void run_if_ready();
   void finish();
+  /// Nothing unless it has dropped a message, or has had one and never run.
+  [[nodiscard]] std::string remark() const;
 
   UnitHost& host_;
   Scheduler& scheduler_;
@@ -45,6 +47,8 @@ class HandlerCore : public Resource {
   Job again_;
   /// Not the unit's, whose tasks wait for it.
   Job finish_;
+  Bus::Remarks& remarks_;
+  Bus::Remarks::iterator remark_;
 };
 
 }  // namespace rehearse

@@ -105,6 +105,8 @@ class Writer : public api::DataWriterListener {
   /// Returns the sample's identity.
   rtps::SampleIdentity write(const AnyMessage& message, const rtps::SampleIdentity& related = {});
 
+  bool await_acknowledgments(Duration patience);
+
   [[nodiscard]] rtps::GUID_t guid() const;
 
   void on_publication_matched(api::DataWriter* writer,
