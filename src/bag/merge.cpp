@@ -157,7 +157,7 @@ class BagMerge {
   std::shared_ptr<const BagContents> bag_;
   Duration from_;
   Duration to_;
-  std::vector<uint8_t> is_wanted_;
+  std::vector<bool> is_wanted_;
   std::vector<uint64_t> counts_;
   /// All but the current one, the earliest first.
   std::vector<Cursor> heap_;

@@ -23,6 +23,7 @@ const TopicMap::Messages& TopicMap::at(std::string_view topic) const {
   const std::string name = node_.resolve(topic);
   if (const auto found = topics_.find(name); found != topics_.end()) return found->second;
   std::vector<std::string> names;
+  names.reserve(topics_.size());
   for (const auto& [other, messages] : topics_) names.push_back(other);
   throw UsageError(
       fmt::format("the unit does not publish \"{}\".{}", name, did_you_mean(name, names)));

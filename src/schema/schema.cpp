@@ -16,11 +16,11 @@ constexpr size_t longest_schema = size_t{16} << 20;
 
 /// Each file but the first comes after a rule of `=` and a line such as "MSG: std_msgs/Header".
 void parse_joined_files(std::string name, std::string_view text, Definitions& definitions) {
-  const char* start = text.data();
+  const auto* start = text.begin();
   bool is_after_rule = false;
   for (const std::string_view line : lines_of(text)) {
     if (line.starts_with("===")) {
-      const std::string_view file(start, line.data());
+      const std::string_view file(start, line.begin());
       // A service's schema may begin with a rule, and then its first file is not an empty message.
       if (!file.empty() || name == interface_of(name)) parse_msg(file, name, definitions);
       start = line.end();

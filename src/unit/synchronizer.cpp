@@ -132,8 +132,8 @@ std::optional<std::vector<Synchronizer::Batch>> Synchronizer::take() {
   if (std::ranges::any_of(lanes_, is_missing) || (kind_ == Sync::Kind::All && !has_news_)) {
     return std::nullopt;
   }
-  std::optional<Range> range;
-  if (kind_ == Sync::Kind::Matching && !(range = nearest_range())) return std::nullopt;
+  std::optional<Range> range = nearest_range();
+  if (kind_ == Sync::Kind::Matching && !range) return std::nullopt;
 
   has_news_ = false;
   std::vector<Batch> batches(lanes_.size());

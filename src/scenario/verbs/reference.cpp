@@ -131,27 +131,35 @@ class ReferenceCheck {
     return !is_infrastructure(topic) && is_selected(options_.topics, options_.exclude, topic);
   }
 
-  void choose_topics() {
+  /// Returns the names in the world of all of the reference's topics.
+  std::vector<std::string> choose_from_reference() {
     std::set<std::string> from_scenario;
     for (const Endpoint& end : verb_.graph().endpoints()) {
-      if (end.role != Role::Publisher || end.name.empty()) continue;
-      if (is_of_a_node(end)) from_nodes_.emplace(end.name, end.type);
       if (!is_of_a_node(end) && end.sent > 0) from_scenario.insert(end.name);
     }
-    std::vector<std::string> known;
-    for (const std::string& own_name :
-         reference_ ? topic_names(*reference_) : std::vector<std::string>()) {
-      const std::string name = name_in_world(own_name);
-      known.push_back(name);
-      const bool is_input = source_ != nullptr || from_scenario.contains(name);
-      // The bag does not say which messages of a shared topic were the nodes'.
-      const bool is_output =
-          from_nodes_.contains(name) && (source_ == nullptr || !from_scenario.contains(name));
-      if (is_wanted(name) && (is_output || !is_input || !options_.topics.empty())) {
+    std::vector<std::string> names;
+    for (const std::string& own_name : topic_names(*reference_)) {
+      const std::string& name = names.emplace_back(name_in_world(own_name));
+      const bool is_input = from_scenario.contains(name);
+      // The replayed bag does not say which messages of a shared topic were the nodes'.
+      const bool is_output = source_ != nullptr ? from_nodes_.contains(name) && !is_input
+                                                : from_nodes_.contains(name) || !is_input;
+      if (is_wanted(name) && (is_output || !options_.topics.empty())) {
         topics_.insert(reference_topics_[own_name] = name);
       }
     }
-    if (source_ != nullptr && options_.topics.empty()) refuse_renamed_output(known);
+    if (source_ != nullptr && options_.topics.empty()) refuse_renamed_output(names);
+    return names;
+  }
+
+  void choose_topics() {
+    for (const Endpoint& end : verb_.graph().endpoints()) {
+      if (end.role == Role::Publisher && !end.name.empty() && is_of_a_node(end)) {
+        from_nodes_.emplace(end.name, end.type);
+      }
+    }
+    std::vector<std::string> known =
+        reference_ ? choose_from_reference() : std::vector<std::string>();
     const bool has_every_output = is_whole_reference() || has_note(*reference_, "scenario");
     for (const auto& [name, type] : from_nodes_) {
       if (std::ranges::count(known, name) > 0) continue;
