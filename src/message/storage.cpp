@@ -12,6 +12,7 @@
 #include <rosidl_typesupport_introspection_cpp/message_introspection.hpp>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/strand.hpp"
 #include "rehearse/message/internal/element.hpp"
 
 namespace rehearse {
@@ -30,9 +31,11 @@ size_t bytes_in_struct(const Field& field) {
   return field.stride() * std::clamp<size_t>(field.length, 1, largest_struct + 1);
 }
 
-/// The one type that `key` stands for. These are never destroyed, as compiled ones are not.
+/// The one type that `key` stands for. As compiled ones, these are never destroyed, and are not on
+/// a sim run's heap.
 template <class Make>
 const MessageType& intern(const std::string& key, const Make& make) {
+  const auto outside = Strand::step_outside();
   static auto& mutex = *new std::mutex;
   static auto& types = *new std::map<std::string, const MessageType*>;
   const std::lock_guard lock(mutex);
@@ -42,14 +45,14 @@ const MessageType& intern(const std::string& key, const Make& make) {
 
 }  // namespace
 
-const MessageType& MessageType::define(const std::string& name, std::vector<Field> fields) {
+const MessageType& MessageType::define(const std::string& name, const std::vector<Field>& fields) {
   std::string key = name;
   for (const Field& field : fields) {
     key += fmt::format("\n{} {} {} {} {} {}", field.name, static_cast<int>(field.element),
                        fmt::ptr(field.message), static_cast<int>(field.arity), field.length,
                        field.string_bound);
   }
-  return intern(key, [&] { return new MessageType(name, std::move(fields)); });
+  return intern(key, [&] { return new MessageType(name, fields); });
 }
 
 const MessageType& MessageType::opaque(const std::string& name) {

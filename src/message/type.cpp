@@ -12,6 +12,7 @@
 #include <rosidl_typesupport_introspection_cpp/message_introspection.hpp>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/strand.hpp"
 #include "rehearse/kernel/text.hpp"
 #include "rehearse/message/internal/element.hpp"
 #include "rehearse/message/internal/storage.hpp"
@@ -140,6 +141,8 @@ size_t Field::least_wire_size() const {
 }
 
 const MessageType& MessageType::from(const rosidl_message_type_support_t* support) {
+  // Whether an earlier test has made a type must not move the objects of a sim run.
+  const auto outside = Strand::step_outside();
   const rosidl_message_type_support_t* introspection =
       support->func == nullptr ? support
                                : support->func(support, introspection::typesupport_identifier);
@@ -158,6 +161,7 @@ const MessageType& MessageType::from(const rosidl_message_type_support_t* suppor
 }
 
 const MessageType* MessageType::find_compiled(const std::string& name) {
+  const auto outside = Strand::step_outside();
   CompiledTypes& types = compiled_types();
   const std::lock_guard lock(types.mutex);
   const auto found = types.by_name.find(name);

@@ -99,7 +99,7 @@ class MessageType {
 
   /// A type with no struct. Of each field it needs all but `offset` and `member`. Throws UsageError
   /// if a message would be impossibly large. Safe from any thread.
-  static const MessageType& define(const std::string& name, std::vector<Field> fields);
+  static const MessageType& define(const std::string& name, const std::vector<Field>& fields);
 
   /// A type whose messages stay in CDR, as its one field.
   static const MessageType& opaque(const std::string& name);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "rehearse/bag/patterns.hpp"
+#include "rehearse/kernel/strand.hpp"
 
 namespace rehearse {
 
@@ -58,6 +59,7 @@ Duration Outputs::time_at(Duration steady) const {
 }
 
 Bag Outputs::read() {
+  const auto outside = Strand::step_outside();  // As for any bag: see Run::open_bag.
   return spool_->read_back({.on_progress = [this](double /*done*/) { bus_.scheduler().beat(); }});
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "rehearse/kernel/strand.hpp"
 #include "rehearse/live/transport.hpp"
 #include "rehearse/scenario/internal/diagnosis.hpp"
 #include "rehearse/scenario/internal/report.hpp"
@@ -91,6 +92,8 @@ ActionClientCore& Run::action_client(const std::string& action, const ActionType
 
 Bag Run::open_bag(const std::string& path, const std::vector<std::string>& types) {
   recordings_.note_input(path);
+  // yaml-cpp allocates the first time that it is used, which may have been in an earlier test.
+  const auto outside = Strand::step_outside();
   return Bag(path, {.types = types, .on_progress = [this](double /*done*/) { scheduler_.beat(); }});
 }
 

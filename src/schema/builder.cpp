@@ -111,7 +111,7 @@ TypeBuilder::Built TypeBuilder::make(const std::string& name) {
     depth = std::max(depth, nested.depth);
   }
   open_.pop_back();
-  return {&MessageType::define(name, std::move(fields)), depth + 1};
+  return {&MessageType::define(name, fields), depth + 1};
 }
 
 }  // namespace rehearse

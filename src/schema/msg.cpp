@@ -83,7 +83,7 @@ void parse_msg(std::string_view text, const std::string& name, Definitions& defi
       throw SchemaError(fmt::format("in {}, line {}: {}", name, quote(line), error.what()));
     }
   }
-  static const std::array<std::vector<const char*>, 3> suffixes{
+  constexpr std::array<std::array<const char*, 3>, 3> suffixes{
       {{""}, {"_Request", "_Response"}, {"_Goal", "_Result", "_Feedback"}}};
   if (parts.size() > suffixes.size()) throw SchemaError(name + " has more than three parts");
   for (size_t i = 0; i < parts.size(); ++i) {

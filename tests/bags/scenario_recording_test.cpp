@@ -118,5 +118,23 @@ TEST(ScenarioRecording, AHundredReplaysUnderLoadAndAtAnyRateGiveIdenticalBytes) 
   EXPECT_EQ(recordings.size(), 1);
 }
 
+// Humble's executor orders callbacks by their addresses.
+TEST(ScenarioRecording, NeitherItNorAnEarlierTestMovesAnObject) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "Under a sanitizer, addresses are not fixed.";
+#endif
+  const Scratch folder;
+  const std::string input = make_bag(folder / "in.mcap", counting("/in", 3, 1s));
+  const auto heap_of = [&](const char* filter, const std::string& record) {
+    const std::string output =
+        run_to_end(specimens(filter, {{"BAG", input}, {"REHEARSE_RECORD", record}})).output;
+    const size_t start = output.find("heap=");
+    return output.substr(start, output.find(';', start) - start);
+  };
+  const std::string alone = heap_of("Warming.Prints*", "");
+  EXPECT_TRUE(heap_of("Warming.Prints*", folder.path()) == alone);
+  EXPECT_TRUE(heap_of("Warming*", "") == alone);
+}
+
 }  // namespace
 }  // namespace rehearse::test

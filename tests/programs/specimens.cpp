@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <random>
 #include <thread>
 
@@ -153,6 +154,23 @@ SCENARIO(Recorded, Replays) {
   sleep_for(1s);
   replay(environment("BAG").value(), {.rate = std::stod(environment("RATE").value_or("1"))});
   sleep_for(1s);
+}
+
+TEST(WarmingFirst, UsesTheTypesAndTheBagFirst) {
+  Harness<Doubler> doubler;
+  for (const BagMessage& message : Bag(environment("BAG").value()).messages()) {
+    doubler.inject("in", message.decode());
+  }
+}
+
+SCENARIO(Warming, PrintsWhereTheHeapIs) {
+  launch<Doubler>();
+  replay(environment("BAG").value());
+  std::cout << "heap=";
+  std::vector<std::vector<char>> objects;
+  for (size_t size = 1; size < 4096; size += 16)
+    std::cout << static_cast<void*>(objects.emplace_back(size).data());
+  std::cout << ";\n";
 }
 
 }  // namespace
