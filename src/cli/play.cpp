@@ -32,6 +32,10 @@ int play(const std::string& path, const Selection& selection, ReplayOptions opti
     complain("a subscriber does not respond to discovery, and may miss the first messages");
   }
 
+  for (const Track& track : player.tracks().all()) {
+    if (!track.problem.empty()) complain("not played: " + track.problem);
+  }
+
   Progress progress;
   player.start();
   const auto is_over = [&] {
