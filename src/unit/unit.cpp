@@ -22,9 +22,9 @@ void Unit::log(LogLevel level, std::string_view text) const {
 Subscription Unit::subscribe(std::string_view topic, const MessageType& type, const Qos& qos,
                              TopicReader::Callback callback) {
   const std::lock_guard lock(*scheduler());
-  const Lease<Inlet> inlet = host_.holder().make<Inlet>(host_, host_.resolve(topic), type, qos,
-                                                        unlocked(scheduler(), std::move(callback)));
-  return Subscription(inlet);
+  // NOLINTNEXTLINE(modernize-return-braced-init-list): the constructor is explicit.
+  return Subscription(host_.holder().make<Inlet>(host_, host_.resolve(topic), type, qos,
+                                                 unlocked(scheduler(), std::move(callback))));
 }
 
 Handler Unit::handle(std::string_view name, const HandlerOptions& options, std::vector<Port> ports,
