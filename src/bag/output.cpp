@@ -85,14 +85,13 @@ void Output::begin_file() {
     file_path_ = "a temporary file in TMPDIR";
     return in_file(file_path_, [&] { writer_.emplace(File::temporary(), "", options_); });
   }
-  const std::string name = is_folder()
-                               ? fmt::format("{}{}.mcap", split_prefix(path_), files_.size())
-                               : fs::path(path_).filename().string();
+  // A single file does not hold its name, so that its bytes do not depend on it.
+  const std::string name =
+      is_folder() ? fmt::format("{}{}.mcap", split_prefix(path_), files_.size()) : "bag.mcap";
   file_path_ = is_folder() ? (fs::path(path_) / name).string() : path_;
   File file = in_file(file_path_, [&] { return File::create(file_path_); });
   try {
-    // A single file does not hold its name, so that its bytes do not depend on it.
-    writer_.emplace(std::move(file), is_folder() ? name : "bag.mcap", options_);
+    writer_.emplace(std::move(file), name, options_);
   } catch (const Damage& damage) {
     // With no header, the next recording would take it for someone else's.
     fs::remove(file_path_);

@@ -85,10 +85,7 @@ void Player::follow_graph() {
 }
 
 bool Player::is_clock_followed() const {
-  const auto is_own_clock = [](const Track& track) {
-    return track.is_played() && track.name == "/clock";
-  };
-  if (!options_.clock || std::ranges::any_of(tracks_.all(), is_own_clock)) return false;
+  if (!options_.clock || tracks_.plays_clock()) return false;
   if (setup_.set_clock) return true;
   // Two clocks would take turns.
   if (std::ranges::any_of(bus_.graph().find(Role::Publisher, "/clock"),

@@ -180,6 +180,11 @@ std::vector<std::string> Tracks::played(bool only_latched) const {
   return names;
 }
 
+bool Tracks::plays_clock() const {
+  return std::ranges::any_of(
+      tracks_, [](const Track& track) { return track.is_played() && track.name == "/clock"; });
+}
+
 Tracks::Audience Tracks::audience() const {
   Audience audience;
   for (const Track& track : tracks_) {

@@ -54,6 +54,9 @@ class Tracks {
   /// The bag's names of those that are played.
   [[nodiscard]] std::vector<std::string> played(bool only_latched = false) const;
 
+  /// Whether the bag's own `/clock` is played.
+  [[nodiscard]] bool plays_clock() const;
+
   struct Audience {
     /// Subscriptions of nodes that would hear a message now.
     size_t connected = 0;

@@ -103,10 +103,7 @@ void await_audience(Verb& verb, Player& player, const ReplayOptions& options) {
 
 void require_one_clock(Run& run, const Player& player, const ReplayOptions& options) {
   if (!options.clock) return;
-  const auto is_clock = [](const Track& track) {
-    return track.is_played() && track.name == "/clock";
-  };
-  if (follows_system_time(run) && std::ranges::any_of(player.tracks().all(), is_clock)) {
+  if (follows_system_time(run) && player.tracks().plays_clock()) {
     throw UsageError(
         "the bag has a /clock of its own, which the nodes would ignore. Give the scenario "
         ".use_sim_time = SimTime::External, or exclude /clock.");
