@@ -13,7 +13,7 @@ namespace rehearse {
 /// traffic to the topics under `<action>/_action/`. A message's sequence is its event's seq.
 class EventWriter {
  public:
-  explicit EventWriter(const Graph& graph) : graph_(graph) {}
+  explicit EventWriter(const RosGraph& graph) : graph_(graph) {}
 
   /// Throws what the recorder does.
   void write(Recorder& recorder, const Event& event, Duration time);
@@ -21,7 +21,7 @@ class EventWriter {
  private:
   const MessageType& wrapper(const std::string& name, const std::vector<const MessageType*>& parts);
 
-  const Graph& graph_;
+  const RosGraph& graph_;
   std::map<std::string, const MessageType*> wrappers_;
 };
 

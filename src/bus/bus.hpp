@@ -16,7 +16,7 @@ namespace rehearse {
 /// outlive every endpoint made on it. All of it needs the scheduler's lock held.
 class Bus {
  public:
-  using MakeTransport = std::function<std::unique_ptr<Transport>(Scheduler&, Graph&)>;
+  using MakeTransport = std::function<std::unique_ptr<Transport>(Scheduler&, RosGraph&)>;
 
   Bus(Scheduler& scheduler, LogLimits limits, const MakeTransport& make_transport)
       : scheduler_(scheduler),
@@ -24,7 +24,7 @@ class Bus {
         transport_(make_transport(scheduler, graph_)) {}
 
   Scheduler& scheduler() { return scheduler_; }
-  Graph& graph() { return graph_; }
+  RosGraph& graph() { return graph_; }
   EventLog& log() { return log_; }
   Transport& transport() { return *transport_; }
 
@@ -34,7 +34,7 @@ class Bus {
 
  private:
   Scheduler& scheduler_;
-  Graph graph_;
+  RosGraph graph_;
   EventLog log_;
   Remarks remarks_;
   std::unique_ptr<Transport> transport_;
@@ -57,7 +57,7 @@ class Listing {
   Endpoint* operator->() const { return endpoint_; }
 
  private:
-  Graph& graph_;
+  RosGraph& graph_;
   Endpoint* endpoint_;
 };
 

@@ -9,7 +9,7 @@ bool connects(const Endpoint& publisher, const Endpoint& subscription) {
   return publisher.type == subscription.type && !find_conflict(publisher.qos, subscription.qos);
 }
 
-Endpoint& Graph::add(Endpoint endpoint) {
+Endpoint& RosGraph::add(Endpoint endpoint) {
   Endpoint& added = endpoints_.emplace_back(std::move(endpoint));
   added.id = endpoints_.size() - 1;
   if (added.role == Role::Subscription && !added.qos.is_latched() && !added.hears_all) {
@@ -23,25 +23,25 @@ Endpoint& Graph::add(Endpoint endpoint) {
   return added;
 }
 
-void Graph::remove(Endpoint& endpoint) {
+void RosGraph::remove(Endpoint& endpoint) {
   endpoint.is_alive = false;
   std::erase(living_[{endpoint.role, endpoint.name}], &endpoint);
   announce_change();
 }
 
-const std::vector<Endpoint*>& Graph::find(Role role, const std::string& name) const {
+const std::vector<Endpoint*>& RosGraph::find(Role role, const std::string& name) const {
   static const std::vector<Endpoint*> none;
   const auto found = living_.find({role, name});
   return found == living_.end() ? none : found->second;
 }
 
-void Graph::announce_change() {
+void RosGraph::announce_change() {
   for (GraphListener* listener : listeners_) {
     if (!std::exchange(listener->is_posted_, true)) listener->job_.post();
   }
 }
 
-GraphListener::GraphListener(Graph& graph, Scheduler& scheduler, const Owner& owner,
+GraphListener::GraphListener(RosGraph& graph, Scheduler& scheduler, const Owner& owner,
                              std::string label, std::function<void()> work)
     : graph_(graph), job_(scheduler, owner, std::move(label), [this, work = std::move(work)] {
         is_posted_ = false;

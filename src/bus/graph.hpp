@@ -80,7 +80,7 @@ inline bool is_of_a_node(const Endpoint& endpoint) {
 bool connects(const Endpoint& publisher, const Endpoint& subscription);
 
 /// Every endpoint that exists or has existed. Needs the world's lock held.
-class Graph {
+class RosGraph {
  public:
   /// The reference lives as long as the graph.
   Endpoint& add(Endpoint endpoint);
@@ -105,16 +105,16 @@ class Graph {
 /// Runs `work` as a task after the graph changes, for as long as it exists.
 class GraphListener {
  public:
-  GraphListener(Graph& graph, Scheduler& scheduler, const Owner& owner, std::string label,
+  GraphListener(RosGraph& graph, Scheduler& scheduler, const Owner& owner, std::string label,
                 std::function<void()> work);
   GraphListener(const GraphListener&) = delete;
   GraphListener& operator=(const GraphListener&) = delete;
   ~GraphListener();
 
  private:
-  friend class Graph;
+  friend class RosGraph;
 
-  Graph& graph_;
+  RosGraph& graph_;
   Job job_;
   bool is_posted_ = false;
 };

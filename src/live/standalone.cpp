@@ -15,7 +15,7 @@ std::atomic<bool> interrupted = false;
 Standalone::Standalone(const Report& on_problem, const Report& on_failure)
     : scheduler_({.virtual_time = false, .on_failure = on_failure}),
       lock_(scheduler_),
-      bus_(scheduler_, {.backlog_events = 0}, [&](Scheduler& scheduler, Graph& graph) {
+      bus_(scheduler_, {.backlog_events = 0}, [&](Scheduler& scheduler, RosGraph& graph) {
         for (const int signal : {SIGINT, SIGTERM}) {
           (void)std::signal(signal, [](int /*signal*/) { interrupted = true; });
         }

@@ -24,7 +24,7 @@ std::string own_rmw();
 
 /// The live world's transport: through rcl where there is ROS 2, and otherwise on Fast DDS. It
 /// needs a scheduler in real time.
-std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, Graph& graph,
+std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, RosGraph& graph,
                                                LiveOptions options);
 
 }  // namespace rehearse

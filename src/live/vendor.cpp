@@ -31,7 +31,7 @@ std::string vendor_of_rmw(const std::string& rmw) {
   return found == vendors.end() ? "" : found->name;
 }
 
-std::optional<std::string> find_vendor_problem(const Graph& graph, const std::string& service,
+std::optional<std::string> find_vendor_problem(const RosGraph& graph, const std::string& service,
                                                const std::string& own_rmw) {
   for (const auto& [theirs, ours] :
        {std::pair(Role::Server, Role::Client), std::pair(Role::Client, Role::Server)}) {

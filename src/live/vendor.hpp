@@ -16,7 +16,7 @@ std::string vendor_of_rmw(const std::string& rmw);
 
 /// Says so if `service` has an end in this process, which uses `own_rmw`, and one of another
 /// vendor.
-std::optional<std::string> find_vendor_problem(const Graph& graph, const std::string& service,
+std::optional<std::string> find_vendor_problem(const RosGraph& graph, const std::string& service,
                                                const std::string& own_rmw);
 
 }  // namespace rehearse

@@ -17,7 +17,8 @@ void add_once(std::vector<std::string>& lines, std::string line) {
   if (std::ranges::find(lines, line) == lines.end()) lines.push_back(std::move(line));
 }
 
-std::optional<std::string> explain_latched_miss(const Graph& graph, const Endpoint& subscription) {
+std::optional<std::string> explain_latched_miss(const RosGraph& graph,
+                                                const Endpoint& subscription) {
   for (const Endpoint* publisher : graph.find(Role::Publisher, subscription.name)) {
     if (!publisher->qos.is_latched() || !connects(*publisher, subscription)) continue;
     // Whether another process had already published is not known.
@@ -35,7 +36,7 @@ std::optional<std::string> explain_latched_miss(const Graph& graph, const Endpoi
 
 }  // namespace
 
-std::string nearest_name(const Graph& graph, Role role, const std::string& name) {
+std::string nearest_name(const RosGraph& graph, Role role, const std::string& name) {
   std::vector<std::string> names;
   for (const Endpoint& endpoint : graph.endpoints()) {
     if (endpoint.role != role || endpoint.is_observer) continue;
@@ -46,7 +47,7 @@ std::string nearest_name(const Graph& graph, Role role, const std::string& name)
   return did_you_mean(public_name(name), names);
 }
 
-std::vector<const Endpoint*> ever(const Graph& graph, Role role, const std::string& name) {
+std::vector<const Endpoint*> ever(const RosGraph& graph, Role role, const std::string& name) {
   std::vector<const Endpoint*> found;
   for (const Endpoint& endpoint : graph.endpoints()) {
     if (endpoint.role == role && endpoint.name == name) found.push_back(&endpoint);
@@ -62,7 +63,7 @@ std::string list_owners(const std::vector<const Endpoint*>& endpoints) {
   return fmt::format("{}", fmt::join(owners, ", "));
 }
 
-std::optional<std::string> explain_mismatch(const Graph& graph, const Endpoint& sender,
+std::optional<std::string> explain_mismatch(const RosGraph& graph, const Endpoint& sender,
                                             const Endpoint& receiver) {
   const bool is_topic = sender.role == Role::Publisher;
   if (sender.type != receiver.type) {
@@ -85,7 +86,7 @@ std::optional<std::string> explain_mismatch(const Graph& graph, const Endpoint& 
                      conflict->requested);
 }
 
-std::vector<std::string> find_broken_connections(const Graph& graph) {
+std::vector<std::string> find_broken_connections(const RosGraph& graph) {
   std::vector<std::string> lines;
   for (const Endpoint& receiver : graph.endpoints()) {
     const bool is_topic = receiver.role == Role::Subscription;
@@ -101,7 +102,7 @@ std::vector<std::string> find_broken_connections(const Graph& graph) {
   return lines;
 }
 
-std::string describe_servers(const Graph& graph, EventKind kind, const std::string& name) {
+std::string describe_servers(const RosGraph& graph, EventKind kind, const std::string& name) {
   const std::string carrier = carrier_of(kind, name).name;
   const auto servers = ever(graph, Role::Server, carrier);
   if (!servers.empty()) return fmt::format("It is served by {}.", list_owners(servers));
@@ -109,7 +110,7 @@ std::string describe_servers(const Graph& graph, EventKind kind, const std::stri
                      nearest_name(graph, Role::Server, carrier));
 }
 
-std::string explain_silence(const Graph& graph, const Stream& stream) {
+std::string explain_silence(const RosGraph& graph, const Stream& stream) {
   const Carrier carrier = carrier_of(stream.kind(), stream.name());
   const auto senders = ever(graph, carrier.sender, carrier.name);
   if (stream.kind() == EventKind::Message) {

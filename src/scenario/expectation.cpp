@@ -155,7 +155,7 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
 }
 
 void require_hearing(Verb& verb, const Target& target, Mark since) {
-  const Graph& graph = verb.graph();
+  const RosGraph& graph = verb.graph();
   const Stream& stream = target.stream();
   const Carrier carrier = carrier_of(stream.kind(), stream.name());
   const auto senders = ever(graph, carrier.sender, carrier.name);

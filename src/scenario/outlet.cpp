@@ -96,7 +96,7 @@ void Outlet::fail(const Parcel& parcel, const Audience& audience, const std::str
                                   : fmt::format("only {} of {} can hear it.", audience.connected,
                                                 count_of(audience.needed, "subscriber"));
   if (audience.connecting > 0) text += "\nA subscriber's process does not respond to discovery.";
-  const Graph& graph = run_.bus().graph();
+  const RosGraph& graph = run_.bus().graph();
   if (std::ranges::all_of(graph.find(Role::Subscription, topic_), &Endpoint::is_observer)) {
     text += fmt::format("\nNo node subscribes to it.{} To publish anyway, pass .subscribers = 0.",
                         nearest_name(graph, Role::Subscription, topic_));

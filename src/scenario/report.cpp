@@ -101,7 +101,7 @@ std::string report_findings(const Target& target, const Event& event) {
   return fmt::format("{}", fmt::join(rows, "\n"));
 }
 
-std::string report_no_match(const Graph& graph, const Target& target, size_t first) {
+std::string report_no_match(const RosGraph& graph, const Target& target, size_t first) {
   const Stream& stream = target.stream();
   const std::string noun = noun_for(stream.kind());
   const Event* closest = nullptr;

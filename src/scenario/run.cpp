@@ -161,7 +161,7 @@ std::string Run::context() {
   return fmt::format("{}", fmt::join(sections, "\n\n"));
 }
 
-std::unique_ptr<Transport> Run::make_transport(Scheduler& scheduler, Graph& graph) {
+std::unique_ptr<Transport> Run::make_transport(Scheduler& scheduler, RosGraph& graph) {
   if (is_sim()) return make_sim_transport(scheduler, graph);
   return make_live_transport(
       scheduler, graph,

@@ -182,7 +182,7 @@ class SimTransport : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> make_sim_transport(Scheduler& scheduler, Graph& /*graph*/) {
+std::unique_ptr<Transport> make_sim_transport(Scheduler& scheduler, RosGraph& /*graph*/) {
   return std::make_unique<SimTransport>(scheduler);
 }
 

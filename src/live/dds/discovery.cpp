@@ -21,7 +21,7 @@ Address address_in(const ProxyData& data) {
 
 }  // namespace
 
-Discovery::Discovery(Scheduler& scheduler, Graph& graph, LiveOptions options)
+Discovery::Discovery(Scheduler& scheduler, RosGraph& graph, LiveOptions options)
     : scheduler_(scheduler),
       graph_(graph),
       poll_(scheduler, scheduler.add_owner("the live world"), "discovery",

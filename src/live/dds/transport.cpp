@@ -43,7 +43,7 @@ class TopicReceiver : public Resource {
 
 class DdsTransport : public Transport {
  public:
-  DdsTransport(Scheduler& scheduler, Graph& graph, LiveOptions options)
+  DdsTransport(Scheduler& scheduler, RosGraph& graph, LiveOptions options)
       : discovery_(scheduler, graph, std::move(options)) {}
 
   std::unique_ptr<Writer> open_writer(const Endpoint& endpoint, const MessageType& type) override {
@@ -81,7 +81,7 @@ class DdsTransport : public Transport {
 }  // namespace
 }  // namespace dds
 
-std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, Graph& graph,
+std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, RosGraph& graph,
                                                LiveOptions options) {
   return std::make_unique<dds::DdsTransport>(scheduler, graph, std::move(options));
 }

@@ -15,7 +15,7 @@ namespace rehearse::rcl {
 
 using rmw_dds_common::msg::ParticipantEntitiesInfo;
 
-Probe::Probe(Link& link, Mirror& mirror, Graph& graph)
+Probe::Probe(Link& link, Mirror& mirror, RosGraph& graph)
     : link_(link),
       mirror_(mirror),
       graph_(graph),

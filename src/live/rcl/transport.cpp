@@ -6,7 +6,7 @@
 namespace rehearse {
 namespace rcl {
 
-Session::Session(Scheduler& scheduler, Graph& world_graph, LiveOptions options)
+Session::Session(Scheduler& scheduler, RosGraph& world_graph, LiveOptions options)
     : graph(world_graph),
       link(scheduler, std::move(options)),
       mirror(link, graph),
@@ -45,7 +45,7 @@ struct BothReaders : Resource {
 
 class RclTransport : public Transport {
  public:
-  RclTransport(Scheduler& scheduler, Graph& graph, LiveOptions options)
+  RclTransport(Scheduler& scheduler, RosGraph& graph, LiveOptions options)
       : inside_(make_sim_transport(scheduler, graph)),
         session_(scheduler, graph, std::move(options)) {
     session_.mirror.hooks().insert(&on_newcomer_);
@@ -96,7 +96,7 @@ class RclTransport : public Transport {
 }  // namespace
 }  // namespace rcl
 
-std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, Graph& graph,
+std::unique_ptr<Transport> make_live_transport(Scheduler& scheduler, RosGraph& graph,
                                                LiveOptions options) {
   return std::make_unique<rcl::RclTransport>(scheduler, graph, std::move(options));
 }

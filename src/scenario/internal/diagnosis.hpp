@@ -12,27 +12,27 @@
 namespace rehearse {
 
 /// ` Did you mean "<name>"?` with the nearest name that has an endpoint in `role`, or nothing.
-std::string nearest_name(const Graph& graph, Role role, const std::string& name);
+std::string nearest_name(const RosGraph& graph, Role role, const std::string& name);
 
 /// The endpoints of one name and role that exist or have existed.
-std::vector<const Endpoint*> ever(const Graph& graph, Role role, const std::string& name);
+std::vector<const Endpoint*> ever(const RosGraph& graph, Role role, const std::string& name);
 
 /// "node /a, node /b (gone)".
 std::string list_owners(const std::vector<const Endpoint*>& endpoints);
 
 /// Why `sender` and `receiver` cannot talk, naming both and the type or policy. Nothing if they
 /// can, or if another endpoint of the sender's owner reaches the receiver in its place.
-std::optional<std::string> explain_mismatch(const Graph& graph, const Endpoint& sender,
+std::optional<std::string> explain_mismatch(const RosGraph& graph, const Endpoint& sender,
                                             const Endpoint& receiver);
 
 /// A line for every pair of endpoints that share a name and cannot talk, and for every subscription
 /// that missed a latched message.
-std::vector<std::string> find_broken_connections(const Graph& graph);
+std::vector<std::string> find_broken_connections(const RosGraph& graph);
 
 /// Why there is no server to call under a service's or an action's name, or who it is.
-std::string describe_servers(const Graph& graph, EventKind kind, const std::string& name);
+std::string describe_servers(const RosGraph& graph, EventKind kind, const std::string& name);
 
 /// Why a stream has no events at all.
-std::string explain_silence(const Graph& graph, const Stream& stream);
+std::string explain_silence(const RosGraph& graph, const Stream& stream);
 
 }  // namespace rehearse

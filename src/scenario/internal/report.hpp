@@ -25,6 +25,6 @@ std::string report_last_events(const EventLog& log);
 std::string report_findings(const Target& target, const Event& event);
 
 /// Why `target` accepts no event from index `first` on: the closest, or why there is none.
-std::string report_no_match(const Graph& graph, const Target& target, size_t first);
+std::string report_no_match(const RosGraph& graph, const Target& target, size_t first);
 
 }  // namespace rehearse

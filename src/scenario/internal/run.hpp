@@ -108,7 +108,7 @@ class Run {
   [[nodiscard]] std::string context();
 
  private:
-  std::unique_ptr<Transport> make_transport(Scheduler& scheduler, Graph& graph);
+  std::unique_ptr<Transport> make_transport(Scheduler& scheduler, RosGraph& graph);
 
   Settings settings_;
   Place place_;

@@ -21,7 +21,7 @@ class Verb {
 
   Run& run() { return run_; }
   Scheduler& scheduler() { return run_.scheduler(); }
-  Graph& graph() { return run_.bus().graph(); }
+  RosGraph& graph() { return run_.bus().graph(); }
   [[nodiscard]] const Location& where() const { return where_; }
 
   /// Whether the scenario's own thread called it, and not from a callback.

@@ -96,7 +96,7 @@ class Assignment {
 
   [[nodiscard]] const std::vector<const Event*>& events() const { return events_; }
 
-  [[nodiscard]] std::string report(const Graph& graph) const {
+  [[nodiscard]] std::string report(const RosGraph& graph) const {
     std::string text;
     for (size_t i = 0; i < searches_.size(); ++i) {
       text += checklist_line(events_[i], searches_[i].target.summary());

@@ -15,10 +15,10 @@ class Discovery : public api::DomainParticipantListener {
   /// Told of each publisher of another process as it comes and goes.
   using PublisherHook = std::function<void(const Endpoint&)>;
 
-  Discovery(Scheduler& scheduler, Graph& graph, LiveOptions options);
+  Discovery(Scheduler& scheduler, RosGraph& graph, LiveOptions options);
 
   Participant& participant() { return participant_; }
-  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const RosGraph& graph() const { return graph_; }
 
   /// The endpoint that a DDS writer of another process is or was, or null.
   [[nodiscard]] const Endpoint* find(const rtps::GUID_t& writer) const;
@@ -55,7 +55,7 @@ class Discovery : public api::DomainParticipantListener {
   void call_hooks(const Endpoint& endpoint) const;
 
   Scheduler& scheduler_;
-  Graph& graph_;
+  RosGraph& graph_;
   std::map<rtps::GUID_t, Endpoint*> endpoints_;
   std::map<const Endpoint*, rtps::GuidPrefix_t> participant_of_;
   /// The service of each writer of responses.

@@ -10,7 +10,7 @@ namespace rehearse::rcl {
 
 /// What the endpoints of one transport share.
 struct Session {
-  Session(Scheduler& scheduler, Graph& world_graph, LiveOptions options);
+  Session(Scheduler& scheduler, RosGraph& world_graph, LiveOptions options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() { link.stop(); }
@@ -18,7 +18,7 @@ struct Session {
   /// The node to make the endpoint on. Call `probe.invalidate()` once it is made.
   rcl_node_t* node_for(const Endpoint& endpoint);
 
-  Graph& graph;
+  RosGraph& graph;
   Link link;
   Mirror mirror;
   Probe probe;

@@ -14,7 +14,7 @@ namespace rehearse::rcl {
 /// Keeps the endpoints of other participants in the graph, as rcl reports them.
 class Mirror {
  public:
-  Mirror(Link& link, Graph& graph) : link_(link), graph_(graph) {}
+  Mirror(Link& link, RosGraph& graph) : link_(link), graph_(graph) {}
 
   /// On the link's thread: reads rcl's graph if it has changed, and posts the result.
   void survey(bool has_changed);
@@ -44,7 +44,7 @@ class Mirror {
   void apply(const Sighting& sighting);
 
   Link& link_;
-  Graph& graph_;
+  RosGraph& graph_;
   std::map<Key, Endpoint*> known_;
   std::map<Gid, const Endpoint*> publishers_;
   std::set<const std::function<void(const Endpoint&)>*> hooks_;

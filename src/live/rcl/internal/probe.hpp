@@ -19,7 +19,7 @@ namespace rehearse::rcl {
 /// node's endpoints, and counts only once the graph has them all.
 class Probe {
  public:
-  Probe(Link& link, Mirror& mirror, Graph& graph);
+  Probe(Link& link, Mirror& mirror, RosGraph& graph);
   Probe(const Probe&) = delete;
   Probe& operator=(const Probe&) = delete;
   ~Probe();
@@ -45,7 +45,7 @@ class Probe {
 
   Link& link_;
   Mirror& mirror_;
-  Graph& graph_;
+  RosGraph& graph_;
   bool is_needed_;
   std::map<std::string, Answers> answers_;
   /// Answers to rounds before this one are stale.
