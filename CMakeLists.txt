@@ -46,6 +46,7 @@ if(REHEARSE_EXAMPLES OR REHEARSE_DEVELOP)
   file(CONFIGURE OUTPUT "${rehearse_DIR}/rehearseConfig.cmake" CONTENT "")
   add_subdirectory(examples/brake)
   add_subdirectory(examples/cleaner)
+  add_subdirectory(examples/drone)
 endif()
 if(REHEARSE_DEVELOP)
   # Where `./dev` puts the other implementations that tests and benchmarks compare with.

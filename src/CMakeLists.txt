@@ -18,8 +18,16 @@ else()
 endif()
 rehearse_add_layer(bag PUBLIC rehearse::bus PRIVATE rehearse::schema SQLite::SQLite3 PkgConfig::REHEARSE_BAG)
 rehearse_add_layer(unit PUBLIC rehearse::bus PRIVATE rehearse::live)
+rehearse_add_layer(topology PUBLIC rehearse::bag)
+if(REHEARSE_ROS)
+  rehearse_add_layer(supervisor PUBLIC rehearse::unit rehearse::topology PRIVATE rehearse::live rclcpp::rclcpp)
+  # So that only a program whose graph has an rclcpp node links to it.
+  set_source_files_properties(supervisor/rclcpp/instance.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+  rehearse_add_layer(supervisor EXCLUDE rclcpp PUBLIC rehearse::unit rehearse::topology PRIVATE rehearse::live)
+endif()
 rehearse_add_layer(harness PUBLIC rehearse::unit rehearse::bag PRIVATE rehearse::sim)
-rehearse_add_layer(scenario PUBLIC rehearse::harness GTest::gmock GTest::gtest
+rehearse_add_layer(scenario PUBLIC rehearse::harness rehearse::supervisor GTest::gmock GTest::gtest
                             PRIVATE rehearse::schema rehearse::sim rehearse::live rehearse::threads)
 if(REHEARSE_ROS)
   rehearse_add_layer(ros OBJECT PUBLIC rehearse::scenario rclcpp::rclcpp
@@ -34,7 +42,7 @@ endif()
 
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-rehearse_add_layer(cli PROGRAM PRIVATE rehearse::bag rehearse::live rehearse::schema CLI11::CLI11
+rehearse_add_layer(cli PROGRAM PRIVATE rehearse::topology rehearse::live rehearse::schema CLI11::CLI11
                                        nlohmann_json::nlohmann_json)
 target_compile_definitions(rehearse_cli PRIVATE REHEARSE_VERSION="${PROJECT_VERSION}")
 

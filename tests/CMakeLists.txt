@@ -35,6 +35,7 @@ endfunction()
 
 include(changed_example.cmake)
 add_test_folder(usage)
+add_test_folder(supervision)
 if(REHEARSE_ROS)
   include(with_ros.cmake)
 else()

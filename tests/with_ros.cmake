@@ -14,7 +14,7 @@ add_dependencies(hosting_test rclcpp_peer rclcpp_specimens)
 if(REHEARSE_TF2)
   target_compile_definitions(hosting_test PRIVATE HAS_TF2)
 endif()
-set(suites usage_test cleaner_test hosting_test)
+set(suites usage_test supervision_test cleaner_test hosting_test)
 
 find_package(example_interfaces QUIET)
 find_package(action_tutorials_interfaces QUIET)

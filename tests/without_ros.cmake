@@ -33,7 +33,7 @@ add_test_folder(threads ${CMAKE_DL_LIBS})
 target_compile_definitions(threads_test PRIVATE SLOW_PLUGIN="$<TARGET_FILE:slow_plugin>")
 add_dependencies(threads_test slow_plugin)
 
-add_live_tests(live "usage_test;cleaner_test")
+add_live_tests(live "usage_test;supervision_test;cleaner_test")
 
 add_test(NAME Package.BuildsTheExampleAsAnOutsideProject
   COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DFLAGS=${CMAKE_CXX_FLAGS}"

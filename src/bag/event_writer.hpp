@@ -10,7 +10,8 @@
 namespace rehearse {
 
 /// Records events as rosbag2 would. A call goes to `<service>/_service_event`, and an action's
-/// traffic to the topics under `<action>/_action/`. A message's sequence is its event's seq.
+/// traffic to the topics under `<action>/_action/`, and lifecycles to `/rehearse/lifecycle`. A
+/// message's sequence is its event's seq.
 class EventWriter {
  public:
   explicit EventWriter(const RosGraph& graph) : graph_(graph) {}

@@ -47,6 +47,7 @@ class Listing {
   Listing(Bus& bus, const Owner& owner, Endpoint endpoint) : graph_(bus.graph()) {
     validate(endpoint.qos);
     endpoint.owner = owner.name;
+    endpoint.maker = &owner;
     endpoint_ = &graph_.add(std::move(endpoint));
   }
   Listing(const Listing&) = delete;

@@ -29,6 +29,12 @@ void RosGraph::remove(Endpoint& endpoint) {
   announce_change();
 }
 
+void RosGraph::remove_all_of(const Owner& maker) {
+  for (Endpoint& endpoint : endpoints_) {
+    if (endpoint.maker == &maker) remove(endpoint);
+  }
+}
+
 const std::vector<Endpoint*>& RosGraph::find(Role role, const std::string& name) const {
   static const std::vector<Endpoint*> none;
   const auto found = living_.find({role, name});

@@ -25,6 +25,8 @@ struct Endpoint {
   Qos qos = {};
   /// Whom it belongs to, as a report should say it: "node /cleaner", "the scenario".
   std::string owner = {};
+  /// The same, if it is in this process.
+  const Owner* maker = nullptr;
   /// Whether it is in this process.
   bool is_local = true;
   /// A subscription of the scenario's own, which only looks on.
@@ -85,6 +87,8 @@ class RosGraph {
   /// The reference lives as long as the graph.
   Endpoint& add(Endpoint endpoint);
   void remove(Endpoint& endpoint);
+  /// Removes all of an owner's, though they stay open. In sim they then send and get nothing.
+  void remove_all_of(const Owner& maker);
 
   [[nodiscard]] const std::deque<Endpoint>& endpoints() const { return endpoints_; }
 

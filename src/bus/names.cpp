@@ -65,4 +65,15 @@ std::string NodeName::resolve(std::string_view name) const {
   return text;
 }
 
+Remapping::Remapping(NodeName node, const std::map<std::string, std::string>& rules)
+    : node_(std::move(node)) {
+  for (const auto& [from, to] : rules) rules_[node_.resolve(from)] = node_.resolve(to);
+}
+
+std::string Remapping::resolve(std::string_view name) const {
+  std::string full = node_.resolve(name);
+  const auto rule = rules_.find(full);
+  return rule == rules_.end() ? full : rule->second;
+}
+
 }  // namespace rehearse

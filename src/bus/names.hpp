@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -27,6 +28,20 @@ class NodeName {
 
   std::string name_;
   std::string ns_;
+};
+
+/// Resolves a node's names, and then replaces those that it has been told to.
+class Remapping {
+ public:
+  /// Throws as `NodeName::resolve` does.
+  Remapping(NodeName node, const std::map<std::string, std::string>& rules);
+
+  [[nodiscard]] const NodeName& node() const { return node_; }
+  [[nodiscard]] std::string resolve(std::string_view name) const;
+
+ private:
+  NodeName node_;
+  std::map<std::string, std::string> rules_;
 };
 
 }  // namespace rehearse

@@ -35,6 +35,7 @@ TopicWriter::TopicWriter(Bus& bus, const Owner& owner, const std::string& topic,
       writer_(bus.transport().open_writer(*listing_, type)) {}
 
 void TopicWriter::write(AnyMessage message) {
+  if (!listing_->is_alive) return;
   const Duration time = bus_.scheduler().now();
   writer_->write(message);
   ++listing_->sent;
@@ -52,7 +53,8 @@ size_t TopicWriter::audience() const {
 
 TopicReader::TopicReader(Bus& bus, const Owner& owner, const std::string& topic,
                          const MessageType& type, const Qos& qos, Callback callback)
-    : listing_(bus, owner, topic_end(Role::Subscription, topic, type, qos)),
+    : owner_(owner),
+      listing_(bus, owner, topic_end(Role::Subscription, topic, type, qos)),
       job_(bus.scheduler(), owner, topic,
            [this, callback = std::move(callback)] {
              if (const std::optional<AnyMessage> message = take()) callback(*message);
@@ -63,8 +65,10 @@ TopicReader::TopicReader(Bus& bus, const Owner& owner, const std::string& topic,
 void TopicReader::receive(const AnyMessage& message) {
   if (queue_.size() == listing_->qos.depth) {
     queue_.pop_front();
-    ++void_turns_;
     ++dropped_;
+    // A stall may last for days, so this message takes over the turn of the one that it replaces.
+    if (owner_.stalls > 0) return queue_.push_back(message);
+    ++void_turns_;
   }
   queue_.push_back(message);
   listing_->queued = queue_.size();

@@ -47,6 +47,7 @@ class TopicReader : public Resource {
   void receive(const AnyMessage& message);
   std::optional<AnyMessage> take();
 
+  const Owner& owner_;
   Listing listing_;
   std::deque<AnyMessage> queue_;
   /// Turns of `job_` whose message was pushed out of the queue.

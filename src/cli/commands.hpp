@@ -9,6 +9,7 @@
 #include "rehearse/bag/compare.hpp"
 #include "rehearse/bag/recorder.hpp"
 #include "rehearse/bag/replay_options.hpp"
+#include "rehearse/topology/topology.hpp"
 
 namespace rehearse::cli {
 
@@ -26,5 +27,8 @@ int diff(const std::string& first, const std::string& second, const Selection& s
 int record(const std::string& path, const Selection& selection, RecorderOptions options,
            Duration duration);
 int play(const std::string& path, const Selection& selection, ReplayOptions options);
+int graph(const std::string& path, View view);
+int lint(const std::string& path, std::vector<std::string> allow,
+         const std::vector<std::string>& allow_files);
 
 }  // namespace rehearse::cli

@@ -54,6 +54,8 @@ class CommandLine {
     add_diff();
     add_record();
     add_play();
+    add_graph();
+    add_lint();
   }
 
   int run(int argc, char** argv) try {
@@ -161,7 +163,24 @@ class CommandLine {
     command.add_flag("--allow-truncated", replay_.allow_truncated, "Play a bag that was cut short");
   }
 
-  CLI::App app_{"Reads, compares, records and plays ROS 2 bags.", "rehearse"};
+  void add_graph() {
+    add_command(
+        "graph", "Draw the nodes of a scenario's recording, in Mermaid", "BAG",
+        [this] { return graph(path_, view_ == "dataflow" ? View::Dataflow : View::BringUp); })
+        .add_option("--view", view_, "By default dataflow")
+        ->check(CLI::IsMember({"dataflow", "bring-up"}));
+  }
+
+  void add_lint() {
+    CLI::App& command = add_command(
+        "lint",
+        "Find loose ends and mismatches in a scenario's recording. Exits with 1 on a finding",
+        "BAG", [this] { return lint(path_, allow_, allow_files_); });
+    add_list(command, "--allow", allow_, "[RULE:]PATTERN", "Such as 'unread:/debug/*'");
+    add_list(command, "--allow-file", allow_files_, "FILE", "The same, one on each line");
+  }
+
+  CLI::App app_{"Reads, compares, records, plays and checks ROS 2 bags.", "rehearse"};
   std::function<int()> action_;
   std::string path_;
   std::string other_path_;
@@ -172,6 +191,9 @@ class CommandLine {
   RecorderOptions recorder_{.replace = false, .protect = true};
   Duration duration_ = forever;
   ReplayOptions replay_;
+  std::string view_ = "dataflow";
+  std::vector<std::string> allow_;
+  std::vector<std::string> allow_files_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "rehearse/cli/json.hpp"
 #include "rehearse/cli/terminal.hpp"
 #include "rehearse/kernel/spelling.hpp"
+#include "rehearse/topology/recorded.hpp"
 
 namespace rehearse::cli {
 namespace {
@@ -75,6 +76,8 @@ int diff(const std::string& first, const std::string& second, const Selection& s
   std::vector<std::string> names = topic_names(a);
   std::ranges::copy(topic_names(b), std::back_inserter(names));
   names = select(names, selection, "either bag");
+  // It says how the nodes are wired, and not what they did.
+  if (selection.topics.empty()) std::erase(names, topology_topic);
   const Comparison comparison = compare(side_of(a, "A", names), side_of(b, "B", names), tolerances);
   progress.clear();
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/events/lifecycle.hpp"
 #include "rehearse/message/print.hpp"
 
 namespace rehearse {
@@ -12,6 +13,7 @@ namespace {
 
 /// A log line's stamp and source location would push its text off the screen.
 std::string summarize(const AnyMessage& payload) {
+  if (&payload.type() == &lifecycle_type()) return describe_lifecycle(payload);
   const FieldValue message(payload);
   if (payload.type().name() != "rcl_interfaces/msg/Log") return to_text(message);
   const auto field = [&](const char* name) { return message.get(*payload.type().find(name)); };
@@ -27,8 +29,8 @@ std::string_view to_text(LogLevel level) {
 }
 
 std::string_view to_text(EventKind kind) {
-  static constexpr std::array names{"message",  "request",  "response", "goal",
-                                    "rejected", "feedback", "cancel",   "result"};
+  static constexpr std::array names{"message",  "request", "response", "goal", "rejected",
+                                    "feedback", "cancel",  "result",   "node"};
   return names.at(static_cast<size_t>(kind));
 }
 

@@ -20,6 +20,7 @@ enum class EventKind : uint8_t {
   Feedback,
   Cancel,  ///< A request to cancel. The payload is an `action_msgs/msg/GoalInfo`.
   Result,
+  Lifecycle,  ///< A node has started, gone stale, and so on. The name is the node's.
 };
 
 /// The values are those of `action_msgs/msg/GoalStatus`.

@@ -72,6 +72,10 @@ class EventLog {
   /// type changes to the compiled one, events and all. Throws UsageError if the two differ.
   Stream& stream(EventKind kind, const std::string& name, const MessageType& type);
 
+  [[nodiscard]] bool has(EventKind kind, const std::string& name, const MessageType& type) const {
+    return index_.contains({kind, name, type.name()});
+  }
+
   /// Keeps the stream from now on, backlog included. `admits`, if given, decides which of the
   /// events to come belong to it, and `retains` which of the backlog's do.
   void keep(Stream& stream, Stream::Filter admits = {}, const Stream::Filter& retains = {});

@@ -5,16 +5,21 @@
 namespace rehearse {
 
 void Mailbox::put(Letter letter) {
-  {
-    const std::lock_guard lock(mutex_);
-    letters_.push_back(std::move(letter));
-    has_mail_.store(true, std::memory_order_release);
-  }
-  bell_.notify_one();
+  std::unique_lock lock(mutex_);
+  letters_.push_back(std::move(letter));
+  has_mail_.store(true, std::memory_order_release);
+  if (sleepers_.empty()) return;
+  Bell& bell = *sleepers_.back();
+  lock.unlock();
+  bell.wire.notify_one();
 }
 
-void Mailbox::ring() {
-  put([] {});
+void Mailbox::ring(Bell& bell) {
+  {
+    const std::lock_guard lock(mutex_);
+    bell.has_rung = true;
+  }
+  bell.wire.notify_one();
 }
 
 std::vector<Mailbox::Letter> Mailbox::take() {
@@ -23,9 +28,12 @@ std::vector<Mailbox::Letter> Mailbox::take() {
   return std::exchange(letters_, {});
 }
 
-void Mailbox::sleep_for(Duration longest) {
+void Mailbox::sleep_for(Bell& bell, Duration longest) {
   std::unique_lock lock(mutex_);
-  bell_.wait_for(lock, longest, [this] { return !letters_.empty(); });
+  sleepers_.push_back(&bell);
+  bell.wire.wait_for(lock, longest, [&] { return bell.has_rung || !letters_.empty(); });
+  bell.has_rung = false;
+  std::erase(sleepers_, &bell);
 }
 
 }  // namespace rehearse

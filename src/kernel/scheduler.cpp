@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <random>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/lane.hpp"
 #include "rehearse/kernel/strand.hpp"
 
 namespace rehearse {
@@ -53,6 +55,13 @@ Owner& Scheduler::add_owner(std::string name) {
   return owners_.emplace_back(Owner{.name = std::move(name)});
 }
 
+Lane& Scheduler::add_lane() { return *lanes_.emplace_back(std::make_unique<Lane>(*this)); }
+
+void Scheduler::retire(std::shared_ptr<void> object, Lane* lane) {
+  Desk& desk = lane != nullptr ? lane->desk_ : desk_;
+  if (desk.is_in_task) desk.retired.push_back(std::move(object));
+}
+
 Duration Scheduler::system_now() const {
   if (is_virtual()) return epoch_ + virtual_now_;
   return std::chrono::system_clock::now().time_since_epoch();
@@ -85,10 +94,17 @@ void Scheduler::post_at(Duration time, const Owner& owner, std::string label,
   set_timer(std::make_shared<Task>(Task{&owner, std::move(label), std::move(work)}), time);
 }
 
-void Scheduler::take_mail() {
-  if (!mailbox_.has_mail()) return;
+bool Scheduler::take_mail() {
+  if (!mailbox_.has_mail()) return false;
   for (const Mailbox::Letter& letter : mailbox_.take()) letter();
   ++activity_;
+  return true;
+}
+
+bool Scheduler::is_bystander() const {
+  const Strand* strand = Strand::current();
+  return is_virtual() ? strand != nullptr && strand->kind_ == StrandKind::Thread
+                      : strand == nullptr;
 }
 
 bool Scheduler::can_wait() const {
@@ -106,8 +122,12 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
 
   const Override waiting(waiting_, true);
   driver_->polls_ = driver_->blocks_ = 0;
+  Vigil vigil{done, deadline};
+  const Override watching(vigil_, &vigil);
   // A real clock does not stop for work. What is ready at the deadline still runs, but no more.
   std::optional<size_t> overtime;
+  // Nor does a virtual one for a task that sleeps. One more instant is finished after the deadline.
+  Duration last_instant = deadline;
   for (;;) {
     beat();
     const Duration time = now();
@@ -116,14 +136,16 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
     release_timers(time);
     wake_strands();
     if (halted_) return Stop::Failed;
-    if (done()) return Stop::Done;
+    if (vigil.was_in_time.value_or(true) && done()) return Stop::Done;
 
     if (time >= deadline) {
       overtime = overtime && !is_virtual() ? *overtime - 1 : ready_.size();
-      if (ready_.empty() || overtime == 0U) return Stop::Deadline;
+      if (last_instant == deadline) last_instant = time;
+      if (ready_.empty() || overtime == 0U || (is_virtual() && time > last_instant))
+        return Stop::Deadline;
     }
     if (ready_.empty()) {
-      idle_until(timers_.empty() ? deadline : std::min(deadline, timers_.begin()->first));
+      idle_until(next_timer(deadline));
     } else {
       horizon_ = deadline;
       run_next();
@@ -132,12 +154,26 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
 }
 
 Stop Scheduler::sleep_until(Duration deadline) {
+  if (is_bystander()) {
+    unlocked([span = deadline - now()] { std::this_thread::sleep_for(span); });
+    return settle();
+  }
   if (can_wait() && Strand::current() != driver_) return Strand::current()->park(nullptr, deadline);
   return wait([] { return false; }, deadline);
 }
 
 Stop Scheduler::settle() {
-  const Stop stop = wait([this] { return ready_.empty(); }, is_virtual() ? now() : now() + forever);
+  if (is_bystander()) {
+    if (is_virtual()) Strand::current()->yield_until_idle();
+    return Stop::Done;
+  }
+  // Tasks that sleep move the clock, and may keep the world busy for good.
+  constexpr int most_rounds = 100;
+  Stop stop = Stop::Deadline;
+  for (int round = 0; round < most_rounds && stop == Stop::Deadline; ++round) {
+    stop = wait([this] { return ready_.empty(); }, is_virtual() ? now() : now() + forever);
+    if (ready_.empty()) break;
+  }
   return stop == Stop::Failed ? stop : Stop::Done;
 }
 
@@ -157,11 +193,37 @@ bool Scheduler::has_paused_owner() const {
 
 void Scheduler::resume(Owner& owner) {
   owner.is_paused = false;
-  std::erase_if(put_aside_, [&](const Turn& turn) {
-    if (turn.task->owner != &owner) return false;
-    ready_.push_back({turn.task, turn.generation, depth_ + 1, turn.cause});
-    return true;
-  });
+  bring_back(owner);
+}
+
+void Scheduler::stall(Owner& owner, bool is_stalled) {
+  if (is_stalled) {
+    ++owner.stalls;
+  } else if (--owner.stalls == 0) {
+    bring_back(owner);
+  }
+}
+
+void Scheduler::freeze(Owner& owner, bool is_frozen) {
+  owner.is_frozen = is_frozen;
+  if (!is_frozen) bring_back(owner);
+}
+
+void Scheduler::bring_back(const Owner& owner) {
+  const auto turns = put_aside_.extract(&owner);
+  if (!turns) return;
+  for (const Turn& turn : turns.mapped())
+    queue({turn.task, turn.generation, depth_ + 1, turn.cause});
+}
+
+void Scheduler::queue_in_real_time(Turn turn) {
+  if (Lane* lane = turn.task->owner->lane) return lane->push(std::move(turn));
+  ready_.push_back(std::move(turn));
+  wake_driver();
+}
+
+Duration Scheduler::next_timer(Duration limit) const {
+  return timers_.empty() ? limit : std::min(limit, timers_.begin()->first);
 }
 
 Override<Strand*> Scheduler::drive() { return {Strand::running, driver_}; }
@@ -185,6 +247,7 @@ void Scheduler::set_timer(const std::shared_ptr<Task>& task, Duration time) {
     enqueue(task);
   } else {
     task->timer = timers_.emplace(time, task);
+    if (Lane* lane = task->owner->lane; lane != nullptr && !is_virtual()) lane->wake();
   }
 }
 
@@ -199,7 +262,7 @@ void Scheduler::release_timers(Duration now) {
     enqueue(task);
   }
   if (ready_.empty() && !when_idle_.empty()) {
-    ready_.push_back(std::move(when_idle_.front()));
+    queue(std::move(when_idle_.front()));
     when_idle_.pop_front();
   }
 }
@@ -240,24 +303,37 @@ void Scheduler::run_next() {
   Turn turn = take_turn();
   const Task& task = *turn.task;
   const Override depth(depth_, turn.depth);
-  if (task.thread != nullptr && (task.thread != driver_ || innermost_ == driver_)) {
+  if (task.thread != nullptr && task.thread->is_frozen()) {
+    put_aside_[task.owner].push_back(std::move(turn));
+  } else if (task.thread != nullptr && (task.thread != driver_ || innermost_ == driver_)) {
     if (admit(turn)) task.work();
+  } else if (Lane* lane = task.owner->lane) {
+    if (admit(turn)) lane->push(std::move(turn));
   } else if (holds_tasks_) {
     held_.push_back(std::move(turn));
-  } else if (task.owner->is_paused) {
-    put_aside_.push_back(std::move(turn));
-  } else if (turn.generation == task.generation && !task.owner->stopped && !halted_ &&
-             admit(turn)) {
-    {
-      const Override in_task(is_in_task_, true);
-      const Override running(Strand::running, runner_);
-      runner_->polls_ = runner_->blocks_ = 0;
-      runner_->turn_->owner = task.owner;
-      run_as(*task.owner, task.label, task.work);
-    }
-    if (!retired_.empty()) std::exchange(retired_, {}).clear();
+  } else if (is_due(turn) && admit(turn)) {
+    const Override running(Strand::running, runner_);
+    runner_->polls_ = runner_->blocks_ = 0;
+    runner_->turn_->owner = task.owner;
+    run_task(task, desk_);
   }
   if (ready_.empty()) loops_.reset();
+}
+
+bool Scheduler::is_due(Turn& turn) {
+  const Owner& owner = *turn.task->owner;
+  if (turn.generation != turn.task->generation || owner.stopped || halted_) return false;
+  if (!owner.is_paused && owner.stalls == 0) return true;
+  put_aside_[&owner].push_back(std::move(turn));
+  return false;
+}
+
+void Scheduler::run_task(const Task& task, Desk& desk) {
+  {
+    const Override in_task(desk.is_in_task, true);
+    run_as(*task.owner, task.label, task.work);
+  }
+  if (!desk.retired.empty()) std::exchange(desk.retired, {}).clear();
 }
 
 Strand& Scheduler::successor() {
@@ -272,7 +348,7 @@ Strand& Scheduler::successor() {
       continue;
     }
     Strand* next = peek().task->thread;
-    if (next == nullptr || next->kind_ != StrandKind::Thread) break;
+    if (next == nullptr || next->kind_ != StrandKind::Thread || next->is_frozen()) break;
     const Turn turn = take_turn();
     admit(turn);
     depth_ = turn.depth;
@@ -301,15 +377,18 @@ void Scheduler::run_until_resumed(Strand& self) {
     is_stirred_ = false;
     release_timers(now());
     if (!holds_tasks_ && !halted_) wake_strands();
+    const bool is_watched = &self == runner_ && vigil_ != nullptr && !vigil_->was_in_time;
     if (!ready_.empty()) {
-      horizon_ = limit;
+      horizon_ = is_watched ? std::min(limit, vigil_->deadline) : limit;
       run_next();
     } else if (timers_.empty()) {
       give_up("deadlock: every thread is waiting, and nothing is left that could wake one");
     } else if (timers_.begin()->first > limit) {
       exceed_budget();
     } else {
-      virtual_now_ = timers_.begin()->first;
+      const Duration next = timers_.begin()->first;
+      if (is_watched && next > vigil_->deadline) vigil_->was_in_time = vigil_->done();
+      virtual_now_ = next;
     }
   }
   ready_.insert(ready_.begin(), held_.begin(), held_.end());
@@ -331,7 +410,9 @@ void Scheduler::run_as(const Owner& owner, const std::string& label,
   } catch (const RunEnded&) {
     halt();
   } catch (...) {
-    fail(fmt::format("{}, handling {}: {}", owner.name, label, describe_current_exception()));
+    const std::string text =
+        fmt::format("{}, handling {}: {}", owner.name, label, describe_current_exception());
+    owner.on_exception ? owner.on_exception(text) : fail(text);
   }
 }
 
@@ -341,8 +422,12 @@ void Scheduler::idle_until(Duration time) {
     virtual_now_ = time;
     return;
   }
-  const Override asleep(asleep_, true);
-  unlocked([&] { mailbox_.sleep_for(std::min(time - now(), pulse_interval)); });
+  nap(desk_, time);
+}
+
+void Scheduler::nap(Desk& desk, Duration time) {
+  const Override asleep(desk.is_asleep, true);
+  unlocked([&] { mailbox_.sleep_for(desk.bell, std::min(time - now(), pulse_interval)); });
 }
 
 Job::Job(Scheduler& scheduler, const Owner& owner, std::string label, std::function<void()> work)

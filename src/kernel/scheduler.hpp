@@ -19,6 +19,7 @@
 
 namespace rehearse {
 
+class Lane;
 class Strand;
 
 enum class StrandKind : uint8_t {
@@ -35,6 +36,14 @@ struct Owner {
   bool stopped = false;
   /// While it is set, the owner's tasks are put aside. See `Scheduler::resume`.
   bool is_paused = false;
+  /// The same, for each of several reasons. See `Scheduler::stall`.
+  uint32_t stalls = 0;
+  /// In virtual time, the owner's threads get no turn. See `Scheduler::freeze`.
+  bool is_frozen = false;
+  /// Where its tasks run. By default, on the driver.
+  Lane* lane = nullptr;
+  /// If set, an exception from one of its tasks is told to this, and does not fail the run.
+  std::function<void(const std::string&)> on_exception = {};
   /// For the layer that made the owner, to find its own record from a thread or a task.
   void* record = nullptr;
 };
@@ -81,7 +90,7 @@ class Scheduler {
   void lock() { lock_.lock(); }
   void unlock() {
     // Another thread changed the world, so what the sleeper waits for may have come true.
-    if (asleep_) mailbox_.ring();
+    wake_driver();
     lock_.unlock();
   }
 
@@ -94,6 +103,9 @@ class Scheduler {
 
   /// The reference lives as long as the scheduler.
   Owner& add_owner(std::string name);
+
+  /// The reference lives as long as the scheduler.
+  Lane& add_lane();
 
   /// The owner of the driver, and of threads that have no other.
   [[nodiscard]] const Owner& root_owner() const { return owners_.front(); }
@@ -133,15 +145,18 @@ class Scheduler {
   /// Runs `work` once at `time`, or as soon as possible if that has passed. See also Job.
   void post_at(Duration time, const Owner& owner, std::string label, std::function<void()> work);
 
-  /// Destroys `object` now, or once the running task is over, since that may still be using it.
-  void retire(std::shared_ptr<void> object) {
-    if (is_in_task_) retired_.push_back(std::move(object));
-  }
+  /// Destroys `object` now, or once the task that `lane`, or else the driver, is running is over,
+  /// since that may still be using it.
+  void retire(std::shared_ptr<void> object, Lane* lane);
+
+  /// Calls `work` as `owner`, and treats what it throws as a task's exception.
+  void run_as(const Owner& owner, const std::string& label, const std::function<void()>& work);
 
   /// Where other threads hand in work. That work runs under the lock, on whichever thread next
   /// waits or calls `take_mail`, so it must not call users' code. Needs no lock.
   Mailbox& mailbox() { return mailbox_; }
-  void take_mail();
+  /// Returns whether there was any.
+  bool take_mail();
 
   /// Whether the calling thread may wait: the driver between tasks, or a Handler.
   [[nodiscard]] bool can_wait() const;
@@ -157,6 +172,8 @@ class Scheduler {
   /// Runs the world until a task or a thread has run, or mail has come.
   Stop wait_for_activity(Duration deadline);
 
+  // These two may also be called on any other thread, which then only lets the time pass.
+
   /// Runs the world until `deadline`.
   Stop sleep_until(Duration deadline);
 
@@ -170,6 +187,14 @@ class Scheduler {
 
   /// Ends the owner's pause, and queues the tasks that came up during it, in their order.
   void resume(Owner& owner);
+
+  /// Adds a reason to put the owner's tasks aside, or takes one away.
+  void stall(Owner& owner, bool is_stalled);
+
+  void freeze(Owner& owner, bool is_frozen);
+
+  /// Until the end of the scope, the driver runs no tasks while it is blocked.
+  [[nodiscard]] Override<bool> hold_tasks() { return {waiting_, true}; }
 
   /// Tells the watchdog that long work is getting on.
   void beat() {
@@ -193,6 +218,7 @@ class Scheduler {
 
  private:
   friend class Job;
+  friend class Lane;
   friend class Strand;
 
   struct Task;
@@ -219,10 +245,39 @@ class Scheduler {
     const std::string* cause;
   };
 
+  /// What a thread that runs tasks has: the driver, or that of a lane.
+  struct Desk {
+    std::vector<std::shared_ptr<void>> retired;
+    Mailbox::Bell bell;
+    bool is_in_task = false;
+    bool is_asleep = false;
+  };
+
+  /// The driver's `wait`.
+  struct Vigil {
+    const Until& done;
+    Duration deadline;
+    /// Set if a blocked task has carried the clock past the deadline: whether `done` held by then.
+    std::optional<bool> was_in_time = {};
+  };
+
   void enqueue(const std::shared_ptr<Task>& task, const std::string* cause = nullptr) {
     task->is_queued = true;
-    ready_.push_back({task, task->generation, depth_ + 1, cause});
+    queue({task, task->generation, depth_ + 1, cause});
   }
+  void queue(Turn turn) {
+    if (!is_virtual()) return queue_in_real_time(std::move(turn));
+    ready_.push_back(std::move(turn));
+  }
+  void queue_in_real_time(Turn turn);
+  void bring_back(const Owner& owner);
+  void wake_driver() {
+    if (!desk_.is_asleep) return;
+    ++activity_;
+    mailbox_.ring(desk_.bell);
+  }
+  /// When the next timer is due, or `limit` if that is sooner.
+  [[nodiscard]] Duration next_timer(Duration limit) const;
   void set_timer(const std::shared_ptr<Task>& task, Duration time);
   void clear_timer(Task& task);
   void release_timers(Duration now);
@@ -233,6 +288,11 @@ class Scheduler {
   /// Counts a turn that is about to run. Returns false if that has shown a loop.
   bool admit(const Turn& turn);
   void run_next();
+  /// Whether a task's turn is still wanted. One that must wait for its owner is put aside.
+  bool is_due(Turn& turn);
+  void run_task(const Task& task, Desk& desk);
+  /// Whether the caller is a thread that neither waits in the scheduler nor is running a task.
+  [[nodiscard]] bool is_bystander() const;
   /// Who gets the turn from a Thread that gives it up.
   Strand& successor();
   /// Runs the world while the driver is blocked outside `wait`.
@@ -240,8 +300,9 @@ class Scheduler {
   [[noreturn]] void exceed_budget();
   /// Gives up if a strand is about to wait for a date that it chose before the clock was stepped.
   void check_date(const Strand& strand, Duration deadline);
-  void run_as(const Owner& owner, const std::string& label, const std::function<void()>& work);
   void idle_until(Duration time);
+  /// In real time, sleeps without the lock until `time` at most.
+  void nap(Desk& desk, Duration time);
 
   static inline constinit thread_local const Owner* running_owner = nullptr;
 
@@ -256,12 +317,13 @@ class Scheduler {
   /// The latest date that the system clock has been stepped back from.
   std::optional<Duration> left_date_;
   std::deque<Owner> owners_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
   std::deque<Turn> ready_;
   Timers timers_;
   /// Each is queued once nothing else is.
   std::deque<Turn> when_idle_;
-  /// The turns of owners that are paused.
-  std::vector<Turn> put_aside_;
+  /// The turns of owners that are paused, stalled or frozen.
+  std::map<const Owner*, std::vector<Turn>> put_aside_;
   std::vector<std::shared_ptr<Strand>> strands_;
   Strand* driver_;
   /// Stands for the driver while it runs a task, which can block while the driver itself is
@@ -272,18 +334,17 @@ class Scheduler {
   Strand* innermost_ = nullptr;
   /// The turns of tasks that came up while another task was blocked.
   std::vector<Turn> held_;
-  std::vector<std::shared_ptr<void>> retired_;
+  Desk desk_;
+  Vigil* vigil_ = nullptr;
   /// How far a Thread may move the clock before the driver must look.
   Duration horizon_{};
   uint64_t activity_ = 0;
   uint64_t beats_ = 0;
   uint32_t depth_ = 0;
   bool waiting_ = false;
-  bool is_in_task_ = false;
   bool holds_tasks_ = false;
   bool is_chosen_ = false;
   bool is_stirred_ = false;
-  bool asleep_ = false;
   bool halted_ = false;
 };
 

@@ -92,6 +92,14 @@ void Strand::yield() {
   suspend();
 }
 
+void Strand::yield_until_idle() {
+  turn_->is_queued = true;
+  scheduler_.when_idle_.push_back({turn_, turn_->generation, 0, nullptr});
+  suspend();
+}
+
+void Strand::disown() { turn_->owner = &scheduler_.root_owner(); }
+
 void Strand::note_poll() {
   constexpr uint64_t free_polls = 1000;
   constexpr uint64_t polls_per_pause = 16;

@@ -66,6 +66,8 @@ class Strand {
   void sleep_until(Duration deadline);
   /// Lets all that is ready go first.
   void yield();
+  /// Lets all that can happen at this instant go first.
+  void yield_until_idle();
   /// Notes a look at the clock. A strand that keeps looking and never blocks is waiting for time to
   /// pass, so from then on looking takes time.
   void note_poll();
@@ -78,6 +80,9 @@ class Strand {
   /// Runs `errand` on the strand's thread, which stays blocked. Returns once that is done.
   void visit(const std::function<void()>& errand);
 
+  /// From now on it belongs to the driver's owner, since it works for the whole process.
+  void disown();
+
   /// "thread 2 of node /talker".
   [[nodiscard]] std::string name() const;
   [[nodiscard]] Kind kind() const { return kind_; }
@@ -87,6 +92,7 @@ class Strand {
   /// The kernel's id of the thread. 0 before its first turn.
   [[nodiscard]] const pid_t& tid() const { return tid_; }
   [[nodiscard]] bool is_finished() const { return is_finished_; }
+  [[nodiscard]] bool is_frozen() const { return kind_ == Kind::Thread && owner().is_frozen; }
   /// Set while it is blocked.
   [[nodiscard]] const std::optional<Obstacle>& obstacle() const { return obstacle_; }
   [[nodiscard]] Duration blocked_since() const { return blocked_since_; }

@@ -99,10 +99,10 @@ void run_keeper(const KeeperPlan& plan) {
   while (poll(sources.data(), sources.size(), -1) >= 0 || errno == EINTR) {
     if (signalfd_siginfo info{}; sources[1].revents != 0 && read(exits, &info, sizeof info) > 0) {
       int status = 0;
-      for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+      for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
         if (ended != program) continue;
         tell(control, status);
-        program = 0;
+        if (!WIFSTOPPED(status)) program = 0;
       }
     }
     if (sources[0].revents == 0) continue;

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <system_error>
 
@@ -102,10 +103,19 @@ void ChildProcess::signal(int number) const {
   send(control_.get(), &number, sizeof number, MSG_NOSIGNAL);
 }
 
+void ChildProcess::suspend() {
+  // One that had stopped already, as under a debugger, does not say so again.
+  constexpr auto patience = std::chrono::seconds(5);
+  std::unique_lock lock(mutex_);
+  signal(SIGSTOP);
+  changed_.wait_for(lock, patience,
+                    [this, before = suspensions_] { return status_ || suspensions_ != before; });
+}
+
 std::optional<int> ChildProcess::exit_status(Duration patience) const {
   std::unique_lock lock(mutex_);
   if (patience > Duration{})
-    exited_.wait_for(lock, patience, [this] { return status_.has_value(); });
+    changed_.wait_for(lock, patience, [this] { return status_.has_value(); });
   return status_;
 }
 
@@ -125,13 +135,15 @@ void ChildProcess::monitor() {
     const std::optional<int> status = receive(control_);
     keeper_lives = status.has_value();
     if (exit_status()) continue;
+    const bool is_suspended = status && WIFSTOPPED(*status);
     {
       const std::lock_guard lock(mutex_);
+      suspensions_ += is_suspended ? 1 : 0;
       // The program is killed when its keeper ends.
-      status_ = status.value_or(W_EXITCODE(0, SIGKILL));
+      if (!is_suspended) status_ = status.value_or(W_EXITCODE(0, SIGKILL));
     }
-    exited_.notify_all();
-    on_exit_();
+    changed_.notify_all();
+    if (!is_suspended) on_exit_();
   }
 }
 

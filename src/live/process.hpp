@@ -40,6 +40,9 @@ class ChildProcess {
   /// Signals the program's process group.
   void signal(int number) const;
 
+  /// Stops it with SIGSTOP, and blocks until all of its threads have stopped or it has ended.
+  void suspend();
+
   /// The wait status, once the program has ended. Blocks for up to `patience` of real time.
   [[nodiscard]] std::optional<int> exit_status(Duration patience = {}) const;
 
@@ -58,9 +61,10 @@ class ChildProcess {
   pid_t pid_ = 0;
 
   mutable std::mutex mutex_;
-  mutable std::condition_variable exited_;
+  mutable std::condition_variable changed_;
   std::string output_;
   std::optional<int> status_;
+  uint64_t suspensions_ = 0;
   std::thread monitor_;
 };
 

@@ -32,6 +32,12 @@ class AnyMessage {
     return *static_cast<const T*>(data());
   }
 
+  /// The same, with a share in its ownership. Null if there is no message.
+  template <RosMessage T>
+  [[nodiscard]] std::shared_ptr<const T> shared() const {
+    return data_ ? std::shared_ptr<const T>(data_, &as<T>()) : nullptr;
+  }
+
   /// The same, but it also takes a message that has a bag's definition of `T`.
   template <RosMessage T>
   [[nodiscard]] T copy_as() const {

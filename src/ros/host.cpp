@@ -21,6 +21,7 @@ Host::Host(Run& run, const LaunchOptions& options)
     : run_(run),
       options_(options),
       arguments_(run.settings().options, options),
+      faults_(run.scheduler(), owner_),
       view_(*rclcpp::contexts::get_global_default_context()->get_rcl_context()) {
   view_.global_arguments = arguments_.parsed();
 }
@@ -96,7 +97,14 @@ void Host::run_executable(const std::string& path) {
     }
   }
   announce(is_started_);
+  const std::lock_guard lock(run_.scheduler());
   announce(is_finished_);
+  if (on_return_) on_return_();
+}
+
+void Host::on_return(std::function<void()> callback) {
+  on_return_ = std::move(callback);
+  if (is_executable_ && is_finished_) on_return_();
 }
 
 void Host::announce(bool& flag) {
@@ -150,21 +158,29 @@ std::string Host::name() const {
 }
 
 std::shared_ptr<void> Host::object() const {
-  if (!made_.object)
+  if (is_stopped_ || !made_.object)
     throw UsageError(is_executable_ ? "a program's nodes are its own"
                                     : "a node was used after it was stopped");
   return made_.object;
 }
 
-void Host::stop(const Location& where) {
-  perform("stop", name(), where, [this](Verb& verb) {
-    if (is_executable_)
-      throw UsageError("a program that is hosted cannot be stopped before the others");
-    check();
-    if (verb.run().has_failed()) throw RunEnded{};
-    discard(verb);
-    verb.settle_sim();
-  });
+void Host::stop(Verb& verb) {
+  if (is_executable_)
+    throw UsageError("a program that is hosted cannot be stopped before the others");
+  check();
+  if (verb.run().has_failed()) throw RunEnded{};
+  discard(verb);
+}
+
+void Host::crash(Verb& verb) {
+  check();
+  if (!run_.is_sim() && executor_) executor_->cancel();
+  faults_.crash();
+  // What it goes on to do, as the scenario ends, is nobody's concern.
+  on_return_ = {};
+  options_.may_shut_down = true;
+  if (!run_.is_sim()) return discard(verb);
+  is_stopping_ = is_stopped_ = true;
 }
 
 void Host::discard(Verb& verb) {

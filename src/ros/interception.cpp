@@ -39,8 +39,16 @@ rcl_ret_t rcl_node_init(
     return next(node, name, namespace_, context, options);
   const rcl_ret_t result =
       next(node, host->name_for(name), namespace_, host->view_of_context(), options);
-  if (result == RCL_RET_OK) host->note_node(rcl_node_get_fully_qualified_name(node));
+  if (result != RCL_RET_OK) return result;
+  host->faults().note_node(node);
+  host->note_node(rcl_node_get_fully_qualified_name(node));
   return result;
+}
+
+rcl_ret_t rcl_node_fini(rcl_node_t* node) {
+  static const auto next = hidden(rcl_node_fini, "rcl_node_fini");
+  rehearse::ros::Faults::forget_node(node);
+  return next(node);
 }
 
 rcl_ret_t rcl_arguments_get_param_overrides(const rcl_arguments_t* arguments,
@@ -70,10 +78,14 @@ rcl_ret_t rcl_service_init(rcl_service_t* service, const rcl_node_t* node,
 rcl_ret_t rcl_publish(const rcl_publisher_t* publisher, const void* ros_message,
                       rmw_publisher_allocation_t* allocation) {
   static const auto next = hidden(rcl_publish, "rcl_publish");
-  const rcl_ret_t result = next(publisher, ros_message, allocation);
   Host* host = Host::current();
-  if (result == RCL_RET_OK && host != nullptr &&
-      std::string_view(rcl_publisher_get_topic_name(publisher)) == "/parameter_events") {
+  if (host == nullptr || !rcl_publisher_is_valid_except_context(publisher))
+    return next(publisher, ros_message, allocation);
+  const std::string_view topic = rcl_publisher_get_topic_name(publisher);
+  // A thread that logs holds a lock that every node needs.
+  if (!host->faults().admit_output(topic != "/rosout")) return RCL_RET_OK;
+  const rcl_ret_t result = next(publisher, ros_message, allocation);
+  if (result == RCL_RET_OK && topic == "/parameter_events") {
     const auto& event = *static_cast<const rcl_interfaces::msg::ParameterEvent*>(ros_message);
     for (const auto& parameter : event.new_parameters)
       host->note_parameter(event.node, parameter.name);

@@ -17,6 +17,49 @@
 namespace rehearse::ros {
 namespace {
 
+/// Whether we and the process of a node have matched one another's endpoints.
+bool has_met(Run& run, const std::string& node) {
+  const Endpoint peer{.role = Role::Subscription,
+                      .name = "",
+                      .type = "",
+                      .owner = "node " + node,
+                      .is_local = false};
+  return !rclcpp::contexts::get_global_default_context()->is_valid() ||
+         run.bus().transport().is_connected(peer);
+}
+
+class HostEnclosure : public detail::Enclosure {
+ public:
+  HostEnclosure(Run& run, Host& host, std::string anchor)
+      : run_(run), host_(host), anchor_(std::move(anchor)) {}
+  ~HostEnclosure() override { host_.note_stopped(); }
+
+  const Owner& owner() override { return host_.owner(); }
+
+  bool is_discovered() override {
+    const auto unowned = Scheduler::act_as(nullptr);
+    return has_met(run_, host_.name().empty() ? anchor_ : host_.name());
+  }
+
+  void stall(bool is_stalled) override { host_.stall(is_stalled); }
+  void hog(Duration span) override { host_.hog(span); }
+
+  void crash() override {
+    host_.faults().crash();
+    host_.interrupt();
+  }
+
+  void release() override {
+    host_.interrupt();
+    host_.faults().release();
+  }
+
+ private:
+  Run& run_;
+  Host& host_;
+  std::string anchor_;
+};
+
 class Session : public RosSession {
  public:
   explicit Session(Run& run) : run_(run) {
@@ -45,20 +88,16 @@ class Session : public RosSession {
     if (!verb.is_in_body()) throw UsageError("only the scenario's body can launch an rclcpp node");
     if (run_.is_sim()) return hosts_.emplace_back(run_, options).start(verb, guest);
 
-    // Hosted nodes share a participant. Once that knows our subscriptions, even what a constructor
-    // publishes is heard.
-    if (!anchor_) {
-      anchor_ = std::make_shared<rclcpp::Node>("rehearse_hosts_" + std::to_string(getpid()),
-                                               rclcpp::NodeOptions()
-                                                   .use_global_arguments(false)
-                                                   .enable_rosout(false)
-                                                   .start_parameter_services(false)
-                                                   .start_parameter_event_publisher(false));
-    }
-    await_discovery(verb, anchor_->get_fully_qualified_name(), options);
+    await_discovery(verb, anchor(), options);
     Started started = hosts_.emplace_back(run_, options).start(verb, guest);
     if (!started.refusal) await_discovery(verb, started.hosting->name(), options);
     return started;
+  }
+
+  std::unique_ptr<detail::Enclosure> enclose() override {
+    if (!context_->is_valid()) throw UsageError("rclcpp has been shut down");
+    return std::make_unique<HostEnclosure>(run_, hosts_.emplace_back(run_, LaunchOptions()),
+                                           run_.is_sim() ? "" : anchor());
   }
 
   [[nodiscard]] size_t running() const override {
@@ -78,6 +117,7 @@ class Session : public RosSession {
 
   void shut_down() override {
     if (std::exchange(is_shut_down_, true)) return;
+    for (Host& host : hosts_) host.faults().release();
     run_.scheduler().unlocked([this] { context_->shutdown("the scenario has ended"); });
     context_->remove_on_shutdown_callback(on_shutdown_);
     for (Host& host : hosts_) host.join();
@@ -114,25 +154,31 @@ class Session : public RosSession {
   }
 
  private:
+  /// Hosted nodes share a participant. Once that knows our subscriptions, even what a constructor
+  /// publishes is heard. Returns the name of a node that keeps it alive.
+  std::string anchor() {
+    if (!anchor_) {
+      anchor_ = std::make_shared<rclcpp::Node>("rehearse_hosts_" + std::to_string(getpid()),
+                                               rclcpp::NodeOptions()
+                                                   .use_global_arguments(false)
+                                                   .enable_rosout(false)
+                                                   .start_parameter_services(false)
+                                                   .start_parameter_event_publisher(false));
+    }
+    return anchor_->get_fully_qualified_name();
+  }
+
   void await_discovery(Verb& verb, const std::string& node, const LaunchOptions& options) {
-    const Endpoint peer{.role = Role::Subscription,
-                        .name = "",
-                        .type = "",
-                        .owner = "node " + node,
-                        .is_local = false};
     verb.start_timeout(
         std::max<Duration>(options.startup_timeout, run_.settings().options.timeout));
-    if (!verb.wait(
-            [&] { return !context_->is_valid() || run_.bus().transport().is_connected(peer); })) {
-      verb.fail_on_timeout(peer.owner + " does not respond to discovery.");
-    }
+    if (!verb.wait([&] { return has_met(run_, node); }))
+      verb.fail_on_timeout("node " + node + " does not respond to discovery.");
   }
 
   Run& run_;
   pid_t body_thread_ = gettid();
   rclcpp::Context::SharedPtr context_;
   rclcpp::OnShutdownCallbackHandle on_shutdown_;
-  /// In the live world, keeps the hosted nodes' participant alive from before the first is made.
   rclcpp::Node::SharedPtr anchor_;
   std::deque<Host> hosts_;
   Transforms transforms_;

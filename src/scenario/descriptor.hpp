@@ -9,6 +9,7 @@
 #include <gmock/gmock.h>
 
 #include "rehearse/bus/action_type.hpp"
+#include "rehearse/events/lifecycle.hpp"
 #include "rehearse/scenario/options.hpp"
 
 namespace rehearse {
@@ -61,6 +62,8 @@ struct Descriptor {
   GoalStatus status = GoalStatus::Succeeded;
   /// Only the events of this goal.
   std::optional<GoalId> goal = {};
+  /// For a node's lifecycle, what `condition` asks for.
+  std::optional<Change> change = {};
 };
 
 /// A goal that `send_goal` sent.
@@ -165,6 +168,20 @@ Descriptor result(const GoalHandle<A>& handle, detail::WhereResult<A> condition 
                   GoalStatus status = GoalStatus::Succeeded) {
   return detail::ending_as(status,
                            detail::describe(EventKind::Result, handle, std::move(condition)));
+}
+
+/// An event in the lifecycle of a node that is launched or supervised. `detail` is a condition on a
+/// string: see Change.
+Descriptor node_event(std::string node, Change change, const Condition& detail = {});
+
+inline Descriptor started(std::string node) { return node_event(std::move(node), Change::Started); }
+inline Descriptor exited(std::string node) { return node_event(std::move(node), Change::Exited); }
+inline Descriptor crashed(std::string node) {
+  return node_event(std::move(node), Change::Exited, "crashed");
+}
+inline Descriptor stale(std::string node) { return node_event(std::move(node), Change::Stale); }
+inline Descriptor recovered(std::string node) {
+  return node_event(std::move(node), Change::Recovered);
 }
 
 /// A step of `expect_workflow`. Its word appears in the failure report.

@@ -134,7 +134,8 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
 
   // The window counts only from when another process's event would reach us.
   bool is_heard = true;
-  if (verb.run().has_outside_peers()) {
+  const bool is_lifecycle = target.stream().kind() == EventKind::Lifecycle;
+  if (verb.run().has_outside_peers() && !is_lifecycle) {
     verb.start_timeout({});
     is_heard =
         verb.wait([&] { return has_match() || is_listening(verb, target, options.allow_absent); });
@@ -144,6 +145,14 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
     verb.fail(fmt::format(": there was a {}\n\nRefuted: {}\nFound:\n{}",
                           noun_for(target.stream().kind()), target.requirement(),
                           list_events({match})));
+  }
+  if (is_lifecycle) {
+    if (options.allow_absent || !target.stream().events().empty() ||
+        target.change == Change::Started)
+      return;
+    verb.fail(
+        " proves nothing: the node has never been started. If that is as it should be, pass "
+        ".allow_absent = true.");
   }
   if (!options.allow_absent) require_presence(verb, target);
   if (const auto unspun =
@@ -157,6 +166,7 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
 void require_hearing(Verb& verb, const Target& target, Mark since) {
   const RosGraph& graph = verb.graph();
   const Stream& stream = target.stream();
+  if (stream.kind() == EventKind::Lifecycle) return;
   const Carrier carrier = carrier_of(stream.kind(), stream.name());
   const auto senders = ever(graph, carrier.sender, carrier.name);
   const bool has_outside_sender = !std::ranges::all_of(senders, &Endpoint::is_local);

@@ -7,19 +7,16 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <source_location>
 #include <string>
 
 #include "rehearse/bus/qos.hpp"
 #include "rehearse/events/condition.hpp"
 #include "rehearse/events/event.hpp"
 #include "rehearse/scenario/parameter.hpp"
+#include "rehearse/supervisor/fault.hpp"
 #include "rehearse/unit/host.hpp"
 
 namespace rehearse {
-
-/// Where a verb was called. A helper can take one and pass it on, to be reported at its own caller.
-using Location = std::source_location;
 
 enum class World : uint8_t {
   Sim,   ///< One process, no network, virtual time.

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <deque>
 #include <sstream>
@@ -9,52 +10,76 @@
 
 #include <fmt/format.h>
 
+#include "rehearse/scenario/internal/run.hpp"
+
 namespace rehearse::detail {
 namespace {
 
 constexpr Duration grace_period = std::chrono::seconds(2);
 
-ChildProcess::Command command_for(std::vector<std::string> arguments, ProcessOptions options) {
-  return {std::move(arguments), std::move(options.env), std::move(options.directory)};
-}
-
 }  // namespace
 
-LaunchedProcess::LaunchedProcess(Scheduler& scheduler, std::string name,
+LaunchedProcess::LaunchedProcess(Run& run, const std::string& name,
                                  std::vector<std::string> command, ProcessOptions options)
-    : scheduler_(scheduler),
-      name_(std::move(name)),
+    : Launch(run, true),
       exit_code_(options.exit_code),
-      child_(std::make_unique<ChildProcess>(
-          command_for(std::move(command), std::move(options)),
-          [this] { scheduler_.mailbox().put([this] { check(); }); })),
-      pid_(child_->pid()) {}
+      command_{std::move(command), std::move(options.env), std::move(options.directory)} {
+  spawn(name);
+}
 
-std::string LaunchedProcess::output() const { return child_ ? child_->output() : final_output_; }
+void LaunchedProcess::spawn(const std::string& name) {
+  kill();
+  child_ = std::make_unique<ChildProcess>(command_, [this, &mailbox = run().scheduler().mailbox()] {
+    mailbox.put([this] { check(); });
+  });
+  pid_ = child_->pid();
+  is_interrupted_ = false;
+  note_start(name);
+}
 
-void LaunchedProcess::check() const {
+std::string LaunchedProcess::output() const {
+  return child_ ? earlier_output_ + child_->output() : earlier_output_;
+}
+
+void LaunchedProcess::check() {
   const std::optional<int> status = is_interrupted_ ? std::nullopt : child_->exit_status();
-  if (!status || (WIFEXITED(*status) && exit_code_ == WEXITSTATUS(*status))) return;
-  std::string text = fmt::format("process \"{}\" {}", name_, describe_exit(*status));
+  if (!status) return;
+  if (WIFEXITED(*status) && exit_code_ == WEXITSTATUS(*status)) return note_exit("returned");
+  std::string text = fmt::format("process \"{}\" {}", name(), describe_exit(*status));
   if (exit_code_) {
     text += fmt::format(", and was meant to exit with code {}", *exit_code_);
   } else if (*status == 0) {
     text += " while the scenario ran. If it is meant to, launch it with .exit_code = 0.";
   }
-  scheduler_.fail(text);
+  run().scheduler().fail(text);
 }
 
 void LaunchedProcess::interrupt() {
   check();
-  if (!std::exchange(is_interrupted_, true)) child_->signal(SIGINT);
+  if (std::exchange(is_interrupted_, true)) return;
+  child_->signal(SIGINT);
+  child_->signal(SIGCONT);
 }
 
-void LaunchedProcess::stop() {
+void LaunchedProcess::kill() {
+  constexpr size_t kept_output = size_t{1} << 20;
   if (!child_) return;
   interrupt();
   (void)child_->exit_status(grace_period);
-  final_output_ = child_->output();
+  earlier_output_ = output();
+  earlier_output_.erase(0, earlier_output_.size() - std::min(earlier_output_.size(), kept_output));
   child_.reset();
+}
+
+void LaunchedProcess::crash(Verb& /*verb*/) {
+  check();
+  is_interrupted_ = true;
+  child_->signal(SIGKILL);
+  kill();
+}
+
+void LaunchedProcess::stall(bool is_stalled) {
+  if (child_) is_stalled ? child_->suspend() : child_->signal(SIGCONT);
 }
 
 std::string LaunchedProcess::report() const {
@@ -69,8 +94,8 @@ std::string LaunchedProcess::report() const {
     lines.pop_front();
     is_cut = true;
   }
-  if (lines.empty()) return fmt::format("Process \"{}\" printed nothing.", name_);
-  return fmt::format("{} of process \"{}\":\n  {}", is_cut ? "Last output" : "Output", name_,
+  if (lines.empty()) return fmt::format("Process \"{}\" printed nothing.", name());
+  return fmt::format("{} of process \"{}\":\n  {}", is_cut ? "Last output" : "Output", name(),
                      fmt::join(lines, "\n  "));
 }
 

@@ -9,7 +9,8 @@
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/kernel/text.hpp"
-#include "rehearse/schema/schema.hpp"
+#include "rehearse/message/text_record.hpp"
+#include "rehearse/topology/recorded.hpp"
 
 namespace rehearse {
 namespace {
@@ -32,8 +33,12 @@ Recordings::Recordings(Bus& bus, const Settings& settings,
       writer_(bus.graph()),
       origin_(bus.scheduler().system_now() - bus.scheduler().now()) {
   bus.log().add_sink([this](const Event& event) {
+    time_ = event.time;
     if (recordings_.empty()) return;
-    for_each([&](Recording& each) { writer_.write(*each.recorder, event, origin_ + event.time); });
+    for_each([&](Recording& each) {
+      write_new_relations(each);
+      writer_.write(*each.recorder, event, origin_ + event.time);
+    });
   });
   if (settings.record_folder) {
     add(fmt::format("{}/{}.mcap", *settings.record_folder, replace_all(settings.name, "/", "_")),
@@ -76,17 +81,34 @@ void Recordings::note_input(const std::string& path) {
 
 void Recordings::note_failure(const std::string& text) {
   for_each([&](Recording& recording) {
-    const MessageType& type = parse_schema("std_msgs/msg/String", "ros2msg", "string data");
-    const std::shared_ptr<void> message = type.create();
-    *static_cast<std::string*>(message.get()) = text;
-    recording.recorder->write("/rehearse/failure", AnyMessage(type, message),
+    static const MessageType& type = text_record_type("std_msgs/msg/String", {"data"});
+    write_new_relations(recording);
+    recording.recorder->write("/rehearse/failure", text_record(type, {text}),
                               origin_ + bus_.scheduler().now());
   });
 }
 
 void Recordings::close() {
-  for_each([](Recording& recording) { recording.recorder->close(); });
+  for_each([this](Recording& recording) {
+    write_new_relations(recording);
+    // Another process's node may be named only some time after its endpoints are found.
+    for (const Endpoint& endpoint : bus_.graph().endpoints()) {
+      if (const auto relation = endpoint.is_local ? std::nullopt : relation_of(endpoint))
+        write_relation(*recording.recorder, *relation, origin_ + time_);
+    }
+    recording.recorder->close();
+  });
   recordings_.clear();
+}
+
+void Recordings::write_new_relations(Recording& recording) {
+  while (recording.relations < relations_.size())
+    write_relation(*recording.recorder, relations_[recording.relations++], origin_ + time_);
+  while (recording.endpoints < bus_.graph().endpoints().size()) {
+    const Endpoint& endpoint = bus_.graph().endpoints()[recording.endpoints++];
+    if (const auto relation = endpoint.is_local ? relation_of(endpoint) : std::nullopt)
+      write_relation(*recording.recorder, *relation, origin_ + time_);
+  }
 }
 
 void Recordings::for_each(const std::function<void(Recording&)>& work) {

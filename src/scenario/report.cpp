@@ -27,11 +27,33 @@ std::string mention_passed_match(const Target& target, size_t first) {
   return "";
 }
 
+/// Whether `next` is only the supervisor's log line for `event`.
+bool is_logged_by(const Event* event, const Event* next) {
+  return event->kind == EventKind::Lifecycle && next->seq == event->seq + 1 &&
+         next->name == "/rosout" &&
+         to_text(*next).find(fmt::format("\"{}: ", event->name)) != std::string::npos;
+}
+
+/// They have places of their own, since there may be more nodes than topics.
+std::vector<const Event*> last_lifecycle_events(const EventLog& log) {
+  constexpr size_t most_events = 6;
+  std::vector<const Event*> events;
+  for (const Stream& stream : log.streams()) {
+    if (stream.kind() != EventKind::Lifecycle) continue;
+    for (const Event& event : stream.events() | std::views::reverse | std::views::take(most_events))
+      events.push_back(&event);
+  }
+  std::ranges::sort(events, std::greater(), &Event::seq);
+  events.resize(std::min(events.size(), most_events));
+  return events;
+}
+
 }  // namespace
 
 std::string noun_for(EventKind kind) {
   if (kind == EventKind::Rejected) return "rejected goal";
   if (kind == EventKind::Feedback) return "feedback message";
+  if (kind == EventKind::Lifecycle) return "lifecycle event";
   return std::string(to_text(kind));
 }
 
@@ -63,6 +85,7 @@ std::string report_last_events(const EventLog& log) {
       const size_t size = stream.events().size();
       // Every rclcpp node announces each parameter that it declares.
       if (stream.name() == "/parameter_events" && !stream.is_kept()) continue;
+      if (stream.kind() == EventKind::Lifecycle) continue;
       if (size >= age && (age == 1 || stream.name() != "/clock")) {
         round.push_back(&stream.events()[size - age]);
       }
@@ -71,8 +94,10 @@ std::string report_last_events(const EventLog& log) {
     round.resize(std::min(round.size(), most_events - events.size()));
     events.insert(events.end(), round.begin(), round.end());
   }
+  std::ranges::copy(last_lifecycle_events(log), std::back_inserter(events));
   if (events.empty()) return "There were no events.";
   std::ranges::sort(events, {}, &Event::seq);
+  events.erase(std::unique(events.begin(), events.end(), is_logged_by), events.end());
   return "Last events:\n" + list_events(events);
 }
 
@@ -124,6 +149,7 @@ std::string report_no_match(const RosGraph& graph, const Target& target, size_t 
         identify(*closest), report_findings(target, *closest), mention_passed_match(target, first));
   }
   if (stream.events().empty()) {
+    if (stream.kind() == EventKind::Lifecycle) return "The node has never been started.";
     return fmt::format("There was no {}. {}", noun, explain_silence(graph, stream));
   }
   return fmt::format("There was no new {}{}.{}", noun, target.goal ? " for that goal" : "",

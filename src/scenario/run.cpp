@@ -78,6 +78,14 @@ RosSession& Run::ros() {
   return *ros_;
 }
 
+UnitSettings Run::unit_settings() {
+  UnitSettings settings{.ns = settings_.options.ns};
+  if (settings_.options.use_sim_time == SimTime::Manual)
+    settings.sim_time = timekeeper_.clock().now();
+  if (settings_.options.use_sim_time == SimTime::External) settings.sim_time = Duration{};
+  return settings;
+}
+
 Outlet& Run::outlet(const std::string& topic, const MessageType& type) {
   return outlets_.try_emplace(topic, *this, topic, type).first->second;
 }
@@ -105,7 +113,7 @@ void Run::set_system_time(Duration time) {
 
 bool Run::has_outside_peers() const {
   return !is_sim() && (settings_.options.join_graph || hosted_nodes() > 0 ||
-                       std::ranges::any_of(processes_, &detail::LaunchedProcess::is_running));
+                       std::ranges::any_of(processes_, &detail::LaunchedProcess::is_alive));
 }
 
 std::string Run::timed_out(Duration timeout) const {
@@ -138,9 +146,12 @@ void Run::end() {
 void Run::dismantle() {
   scheduler_.halt();
   for (const auto& process : processes_) process->interrupt();
+  for (const std::weak_ptr<Supervisor>& supervisor : supervisors_) {
+    if (const std::shared_ptr<Supervisor> open = supervisor.lock()) open->close();
+  }
   if (ros_ != nullptr) ros_->shut_down();
   holder_.clear();
-  for (const auto& process : processes_) process->stop();
+  for (const auto& process : processes_) process->kill();
   recordings_.close();
 }
 

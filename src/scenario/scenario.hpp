@@ -10,6 +10,7 @@
 #include "rehearse/scenario/verbs/nodes.hpp"
 #include "rehearse/scenario/verbs/order.hpp"
 #include "rehearse/scenario/verbs/services.hpp"
+#include "rehearse/scenario/verbs/supervision.hpp"
 #include "rehearse/scenario/verbs/time.hpp"
 #include "rehearse/scenario/verbs/topics.hpp"
 #include "rehearse/scenario/verbs/transforms.hpp"
@@ -33,7 +34,8 @@ class Scenario : public testing::Test,
                  public HostingVerbs,
                  public NodeVerbs,
                  public TransformVerbs,
-                 public BagVerbs {
+                 public BagVerbs,
+                 public SupervisionVerbs {
  public:
   using HostingVerbs::launch;
   using LaunchVerbs::launch;

@@ -46,6 +46,26 @@ KnownStream& Streams::find(const Descriptor& descriptor, const std::string& name
   return found->second;
 }
 
+KnownStream& Streams::find_node(const Descriptor& descriptor, const std::string& ns) {
+  std::string name = descriptor.name;
+  const auto is_node = [&] { return bus_.log().has(EventKind::Lifecycle, name, lifecycle_type()); };
+  if (!is_node()) name.insert(0, ns == "/" ? ns : ns + "/");
+  if (!is_node()) {
+    std::vector<std::string> names;
+    for (const Stream& stream : bus_.log().streams()) {
+      if (stream.kind() == EventKind::Lifecycle) names.push_back(stream.name());
+    }
+    throw UsageError(fmt::format("no node \"{}\" has been launched or is supervised.{}",
+                                 descriptor.name, did_you_mean(descriptor.name, names)));
+  }
+  const bool is_about_beats =
+      descriptor.change == Change::Stale || descriptor.change == Change::Recovered;
+  if (is_about_beats && !monitored_.contains(name))
+    throw UsageError(fmt::format("node \"{}\" has no .beat_timeout, so it is never stale", name));
+  declare(EventKind::Lifecycle, name, lifecycle_type());
+  return at(EventKind::Lifecycle, name);
+}
+
 void Streams::watch(KnownStream& known, const std::optional<Qos>& qos) {
   if (known.stream->kind() != EventKind::Message || known.watch) return;
   known.watch =

@@ -54,7 +54,8 @@ std::string Target::requirement() const {
 
 std::string Target::summary() const {
   const std::string demands = demands_of(*this);
-  return fmt::format("{} on \"{}\"{}{}", noun_for(stream().kind()), stream().name(),
+  return fmt::format("{} {} \"{}\"{}{}", noun_for(stream().kind()),
+                     stream().kind() == EventKind::Lifecycle ? "of" : "on", stream().name(),
                      demands.empty() ? "" : ": ", demands);
 }
 

@@ -18,6 +18,15 @@ Run& require_run(const char* verb) {
 
 }  // namespace
 
+std::function<void()> fail_if_called(const std::string& error, const Location& where) {
+  return [error, where] {
+    Run* run = Run::current();
+    if (run == nullptr) return;
+    const std::lock_guard lock(run->scheduler());
+    run->fail(where, error + ". Nothing looked at that result.");
+  };
+}
+
 Verb::Verb(const char* name, const Location& where)
     : run_(require_run(name)), lock_(run_.scheduler()), name_(name), where_(where) {
   if (Scheduler::current_owner() == nullptr && scheduler().can_wait()) {
@@ -33,6 +42,8 @@ Verb::~Verb() {
 
 KnownStream& Verb::know(const Descriptor& descriptor, const std::optional<std::string>& ns) {
   const NodeName scenario("rehearse", ns ? *ns : run_.settings().options.ns);
+  if (descriptor.kind == EventKind::Lifecycle)
+    return run_.streams().find_node(descriptor, scenario.ns());
   const std::string name = scenario.resolve(descriptor.name);
   if (subject_ == descriptor.name) subject_ = name;
   return run_.streams().find(descriptor, name);
@@ -45,7 +56,10 @@ Target Verb::bind(const Descriptor& descriptor, const std::optional<std::string>
   if (qos) validate(*qos);
   descriptor.condition->check(Shape(known.stream->type()), "");
   run_.streams().watch(known, qos_or_default(qos));
-  Target target{.known = &known, .condition = descriptor.condition, .goal = descriptor.goal};
+  Target target{.known = &known,
+                .condition = descriptor.condition,
+                .goal = descriptor.goal,
+                .change = descriptor.change};
   if (descriptor.kind == EventKind::Result) target.status = descriptor.status;
   return target;
 }

@@ -31,6 +31,7 @@ class SimReader : public Resource {
 
   /// A replayed message has the bag's definition if this reader came after it.
   void deliver(const Arrival& arrival) const {
+    if (!endpoint_.is_alive) return;
     if (&arrival.message.type() == &type_) return sink_(arrival);
     Arrival converted = arrival;
     converted.message = convert(arrival.message, type_);
@@ -68,7 +69,7 @@ class SimWriter : public Transport::Writer {
   }
 
   void meet(SimReader& reader) {
-    if (!connects(endpoint_, reader.endpoint())) return;
+    if (!endpoint_.is_alive || !connects(endpoint_, reader.endpoint())) return;
     matched_.push_back(&reader);
     if (!reader.endpoint().qos.is_latched()) return;
     const Duration now = scheduler_.now();
@@ -113,7 +114,7 @@ class SimServer : public Resource {
   ~SimServer() override { std::erase(channel_.servers, this); }
 
   void offer(const Arrival& request, const Transport::Reply& reply) const {
-    if (request.source->type == endpoint_.type) sink_(request, reply);
+    if (endpoint_.is_alive && request.source->type == endpoint_.type) sink_(request, reply);
   }
 
  private:
@@ -129,6 +130,7 @@ class SimCaller : public Transport::Caller {
 
   /// As in ROS 2, every server of the name gets the request.
   void call(const AnyMessage& request, Transport::Sink on_response) override {
+    if (!endpoint_.is_alive) return;
     const Transport::Reply reply = [&scheduler = scheduler_, &client = endpoint_,
                                     sink = std::move(on_response)](const AnyMessage& response) {
       if (client.is_alive) sink({response, scheduler.now()});

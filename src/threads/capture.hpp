@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include "rehearse/kernel/scheduler.hpp"
 
 namespace rehearse {
@@ -13,6 +15,9 @@ void capture_threads(Scheduler& scheduler);
 /// Says that the process has no thread that is not captured. libstdc++ can then count references
 /// without atomic instructions, of which an rclcpp executor runs hundreds for each callback.
 void note_all_threads_captured();
+
+/// Says that a captured thread works for the whole process, whoever happened to start it.
+void disown_thread(pthread_t id);
 
 /// Gives libc back to the calling thread. Threads that are still captured never run again.
 void release_threads();

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "rehearse/threads/capture.hpp"
 #include "rehearse/threads/internal/captive.hpp"
 #include "rehearse/threads/internal/libc.hpp"
 
@@ -136,6 +137,10 @@ int join(CapturedThread& thread, void** result, Duration deadline) {
 
 }  // namespace
 }  // namespace rehearse::threads
+
+void rehearse::disown_thread(pthread_t id) {
+  if (const threads::CapturedThread* thread = threads::find_thread(id)) thread->strand->disown();
+}
 
 using namespace rehearse;
 using namespace rehearse::threads;

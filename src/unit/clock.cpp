@@ -8,6 +8,10 @@
 
 namespace rehearse {
 
+RosClock::~RosClock() {
+  for (Ticker* ticker : tickers_) ticker->clock_ = nullptr;
+}
+
 void RosClock::set(Duration time) {
   simulated_ = time;
   for (Ticker* ticker : tickers_) ticker->follow_clock();
@@ -20,6 +24,7 @@ Duration time_in(const AnyMessage& clock_message) {
 Ticker::Ticker(Scheduler& scheduler, RosClock* clock, const Owner& owner, Duration period,
                std::function<void()> callback)
     : scheduler_(scheduler),
+      owner_(owner),
       clock_(clock != nullptr && clock->is_simulated() ? clock : nullptr),
       period_(require_positive(period, "period")),
       job_(scheduler, owner, "its " + format_span(period) + " timer",
@@ -53,6 +58,7 @@ void Ticker::follow_clock() {
   if (next_ == Duration::max()) return;
   if (now() >= next_) {
     skip_to_future();
+    if (owner_.stalls > 0) job_.cancel();
     job_.post();
   } else if (now() < next_ - period_) {
     next_ = now() + period_;  // Time went back to before the last tick.

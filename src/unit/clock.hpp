@@ -16,6 +16,10 @@ class Ticker;
 class RosClock {
  public:
   explicit RosClock(Scheduler& scheduler) : scheduler_(scheduler) {}
+  RosClock(const RosClock&) = delete;
+  RosClock& operator=(const RosClock&) = delete;
+  /// A running task can keep a ticker a little longer than its clock.
+  ~RosClock();
 
   /// From now on time moves only by `set`. Call it before any Ticker uses the clock.
   void simulate(Duration start) { simulated_ = start; }
@@ -60,6 +64,7 @@ class Ticker : public Resource {
   void skip_to_future();
 
   Scheduler& scheduler_;
+  const Owner& owner_;
   /// Null unless it is simulated.
   RosClock* clock_;
   Duration period_;

@@ -81,6 +81,8 @@ void HandlerCore::run_if_ready() {
 }
 
 void HandlerCore::finish() {
+  // A run that a stall has interrupted gets on only afterwards.
+  if (owner_.is_paused && owner_.stalls > 0) return finish_.post_at(scheduler_.now() + duration_);
   const std::vector<Synchronizer::Batch> batches = *std::exchange(running_, std::nullopt);
   for (size_t i = 0, output = 0; i < ports_.size(); ++i) {
     if (is_input(ports_[i])) continue;

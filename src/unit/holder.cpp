@@ -17,7 +17,7 @@ void Holder::close(const Resource* resource) {
   // Its destructor may come back here, so it goes only after the list is whole again.
   std::unique_ptr<Resource> closed = std::move(found->resource);
   entries_.erase(std::next(found).base());
-  scheduler_.retire(std::move(closed));
+  scheduler_.retire(std::move(closed), lane_);
 }
 
 }  // namespace rehearse

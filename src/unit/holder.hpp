@@ -26,7 +26,9 @@ auto unlocked(Scheduler* scheduler, Function function) {
 /// handle. Needs the world's lock held.
 class Holder {
  public:
-  explicit Holder(Scheduler& scheduler) : scheduler_(scheduler) {}
+  /// `lane` is where the tasks that use the resources run, if not on the driver.
+  explicit Holder(Scheduler& scheduler, Lane* lane = nullptr)
+      : scheduler_(scheduler), lane_(lane) {}
   Holder(const Holder&) = delete;
   Holder& operator=(const Holder&) = delete;
   ~Holder() { clear(); }
@@ -56,6 +58,7 @@ class Holder {
   void close(const Resource* resource);
 
   Scheduler& scheduler_;
+  Lane* lane_;
   std::vector<Entry> entries_;
 };
 

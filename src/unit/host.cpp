@@ -30,21 +30,30 @@ UnitHost::UnitHost(Bus& bus, UnitSettings settings, const Factory& make)
     : bus_(bus),
       settings_(std::move(settings)),
       owner_(bus.scheduler().add_owner("a unit")),
-      node_("unit", settings_.ns),
+      names_({"unit", settings_.ns}, {}),
       clock_(bus.scheduler()),
-      holder_(bus.scheduler()) {
+      holder_(bus.scheduler(), settings_.lane) {
+  owner_.lane = settings_.lane;
   unclaimed_host = this;
   try {
     unit_ = bus.scheduler().unlocked(make);
   } catch (...) {
     unclaimed_host = nullptr;
+    owner_.stopped = true;
     throw;
   }
 }
 
 UnitHost::~UnitHost() {
   owner_.stopped = true;
+  // Lets go of the tasks that were put aside.
+  bus_.scheduler().resume(owner_);
   bus_.scheduler().unlocked([this] { unit_.reset(); });
+}
+
+void UnitHost::cut_off() {
+  owner_.stopped = true;
+  holder_.clear();
 }
 
 UnitHost& UnitHost::claim(std::string_view unit_name) {
@@ -60,32 +69,26 @@ UnitHost& UnitHost::claim(std::string_view unit_name) {
 }
 
 void UnitHost::name_unit(std::string_view unit_name) {
-  node_ = NodeName(settings_.name.value_or(std::string(unit_name)), settings_.ns);
-  owner_.name = "node " + node_.full();
-  std::map<std::string, std::string> resolved;
-  for (const auto& [from, to] : settings_.remap) resolved[node_.resolve(from)] = node_.resolve(to);
-  settings_.remap = std::move(resolved);
+  names_ = {{settings_.name.value_or(std::string(unit_name)), settings_.ns}, settings_.remap};
+  owner_.name = "node " + node().full();
 
   rosout_ = holder_.make<TopicWriter>(bus_, owner_, resolve("/rosout"),
                                       type_of<rcl_interfaces::msg::Log>(), Qos::rosout());
   if (!settings_.sim_time) return;
   clock_.simulate(*settings_.sim_time);
-  holder_.make<TopicReader>(bus_, owner_, resolve("/clock"), type_of<rosgraph_msgs::msg::Clock>(),
-                            clock_qos,
+  // Its time goes on while it is stalled or paused.
+  Owner& timekeeper = bus_.scheduler().add_owner(owner_.name);
+  timekeeper.lane = owner_.lane;
+  holder_.make<TopicReader>(bus_, timekeeper, resolve("/clock"),
+                            type_of<rosgraph_msgs::msg::Clock>(), clock_qos,
                             [this](const AnyMessage& message) { clock_.set(time_in(message)); });
-}
-
-std::string UnitHost::resolve(std::string_view name) const {
-  std::string full = node_.resolve(name);
-  const auto remapped = settings_.remap.find(full);
-  return remapped == settings_.remap.end() ? full : remapped->second;
 }
 
 void UnitHost::log(LogLevel level, std::string_view text) {
   rcl_interfaces::msg::Log line;
   line.stamp = to_stamp(bus_.scheduler().system_now());
   line.level = static_cast<uint8_t>(level);
-  line.name = logger_of(node_.full());
+  line.name = logger_of(node().full());
   line.msg = text;
   if (settings_.echo_logs) fmt::print(stderr, "[{}] [{}]: {}\n", to_text(level), line.name, text);
   rosout_.use([&](TopicWriter& writer) { writer.write(AnyMessage(std::move(line))); });

@@ -28,6 +28,8 @@ struct UnitSettings {
   bool echo_logs = false;
   /// Without them, messages reach the unit only by `Inlet::inject`.
   bool create_subscribers = true;
+  /// Where its callbacks run, if not on the driver.
+  Lane* lane = nullptr;
 };
 
 /// Runs one unit in a world, and owns it and all that it creates. Needs the world's lock held.
@@ -49,12 +51,15 @@ class UnitHost : public Resource {
   Owner& owner() { return owner_; }
   [[nodiscard]] const UnitSettings& settings() const { return settings_; }
   [[nodiscard]] const std::shared_ptr<std::vector<Inlet*>>& inlets() const { return inlets_; }
-  [[nodiscard]] const NodeName& node() const { return node_; }
+  [[nodiscard]] const NodeName& node() const { return names_.node(); }
 
   /// The full name of a topic, service or action, after remapping.
-  [[nodiscard]] std::string resolve(std::string_view name) const;
+  [[nodiscard]] std::string resolve(std::string_view name) const { return names_.resolve(name); }
 
   void log(LogLevel level, std::string_view text);
+
+  /// Ends its tasks and closes all that it has made, so that not even its destructor is heard.
+  void cut_off();
 
  private:
   void name_unit(std::string_view unit_name);
@@ -62,7 +67,7 @@ class UnitHost : public Resource {
   Bus& bus_;
   UnitSettings settings_;
   Owner& owner_;
-  NodeName node_;
+  Remapping names_;
   RosClock clock_;
   std::shared_ptr<std::vector<Inlet*>> inlets_ = std::make_shared<std::vector<Inlet*>>();
   Holder holder_;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/live/standalone.hpp"
+#include "rehearse/unit/internal/command_line.hpp"
 
 namespace rehearse {
 namespace {
@@ -33,6 +34,8 @@ void apply_rule(UnitSettings& settings, std::string_view flag, const std::string
   }
 }
 
+}  // namespace
+
 UnitSettings parse_ros_arguments(std::span<const char* const> arguments) {
   UnitSettings settings{.echo_logs = true};
   bool is_ours = false;
@@ -51,8 +54,6 @@ UnitSettings parse_ros_arguments(std::span<const char* const> arguments) {
 }
 
 void complain(const std::string& text) { fmt::print(stderr, "[ERROR] {}\n", text); }
-
-}  // namespace
 
 int detail::run_process(int argc, const char* const* argv, const UnitHost::Factory& make) try {
   const UnitSettings settings = parse_ros_arguments({argv, static_cast<size_t>(argc)});

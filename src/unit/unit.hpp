@@ -125,6 +125,8 @@ class Unit {
   explicit Unit(std::string_view name) : host_(UnitHost::claim(name)) {}
 
  private:
+  friend class WorkerBase;
+
   using OnGoal =
       std::function<void(const Lease<ActionServerCore>&, const GoalId&, const AnyMessage& goal)>;
 

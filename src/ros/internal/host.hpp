@@ -10,13 +10,14 @@
 #include <rclcpp/executor.hpp>
 
 #include "rehearse/ros/internal/arguments.hpp"
+#include "rehearse/ros/internal/faults.hpp"
 #include "rehearse/scenario/internal/verb.hpp"
 
 namespace rehearse::ros {
 
 /// One launch. Its thread, and every thread that descends from that, is as a process of its own to
 /// ROS 2: the nodes that they make get the launch's arguments as their global ones.
-class Host : public detail::Hosting {
+class Host : public Hosting {
  public:
   Host(Run& run, const LaunchOptions& options);
 
@@ -37,11 +38,23 @@ class Host : public detail::Hosting {
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::shared_ptr<void> object() const override;
-  void stop(const Location& where) override;
+  void stop(Verb& verb) override;
   void discard(Verb& verb) override;
+  void stall(bool is_stalled) override { faults_.stall(is_stalled); }
+  void hog(Duration span) override { faults_.hog(span); }
+  void crash(Verb& verb) override;
+  void on_return(std::function<void()> callback) override;
+
+  // For a launch that is never started, and lends its name to a thread of the supervisor's.
+
+  [[nodiscard]] const Owner& owner() const { return owner_; }
+  /// Makes `rclcpp::ok()` false on its threads.
+  void interrupt() { is_stopping_ = true; }
+  void note_stopped() { is_stopped_ = true; }
 
   // For the launch's own threads.
 
+  Faults& faults() { return faults_; }
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
   [[nodiscard]] bool is_stopping() const { return is_stopping_; }
   /// The default context, with the launch's arguments in place of its own.
@@ -67,7 +80,9 @@ class Host : public detail::Hosting {
   LaunchOptions options_;
   Arguments arguments_;
   Owner owner_{.name = "a node", .record = this};
+  Faults faults_;
   rcl_context_t view_;
+  std::function<void()> on_return_;
   std::thread thread_;
   detail::MadeNode made_;
   std::shared_ptr<rclcpp::Executor> executor_;
@@ -75,7 +90,7 @@ class Host : public detail::Hosting {
   bool is_executable_ = false;
   bool is_started_ = false;
   bool is_finished_ = false;
-  bool is_stopped_ = false;
+  std::atomic<bool> is_stopped_ = false;
   std::atomic<bool> is_stopping_ = false;
   /// Once it is set, the run may be gone.
   std::atomic<bool> is_over_ = false;

@@ -52,6 +52,14 @@ void close() {
   delete std::exchange(current_world, nullptr);
 }
 
+void cut_off(const rmw_node_t* node) {
+  Node& gone = behind<Node>(node, "the node");
+  std::erase(world().nodes, &gone);
+  std::erase_if(world().inboxes,
+                [&](const Inbox* inbox) { return &inbox->owner() == &gone.owner; });
+  world().bus.graph().remove_all_of(gone.owner);
+}
+
 std::string report_untaken() {
   std::vector<std::string> lines;
   for (const Inbox* inbox : is_serving ? world().inboxes : std::vector<const Inbox*>()) {

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include <rmw/types.h>
+
 #include "rehearse/bus/bus.hpp"
 
 namespace rehearse::rmw {
@@ -16,6 +18,9 @@ void stop_serving();
 
 /// The same, and lets go of the bus. No node may be left.
 void close();
+
+/// Takes a node and its endpoints out of the graph, as if its process had died.
+void cut_off(const rmw_node_t* node);
 
 /// A section of a failure report: what has been waiting for a node to take it. Empty if nothing
 /// has.

@@ -8,6 +8,7 @@
 #include "rehearse/bag/event_writer.hpp"
 #include "rehearse/bus/bus.hpp"
 #include "rehearse/scenario/internal/settings.hpp"
+#include "rehearse/topology/topology.hpp"
 
 namespace rehearse {
 
@@ -29,6 +30,9 @@ class Recordings {
   /// Throws UsageError if `path` is being recorded. Otherwise it is never recorded to from now on.
   void note_input(const std::string& path);
 
+  /// A fact that no endpoint shows.
+  void note(const Relation& relation) { relations_.push_back(relation); }
+
   void note_failure(const std::string& text);
   void close();
 
@@ -37,7 +41,12 @@ class Recordings {
     std::string path;
     RecorderOptions options;
     std::shared_ptr<Recorder> recorder;
+    /// How many of each it has been told of.
+    size_t relations = 0;
+    size_t endpoints = 0;
   };
+
+  void write_new_relations(Recording& recording);
 
   void for_each(const std::function<void(Recording&)>& work);
 
@@ -46,6 +55,9 @@ class Recordings {
   std::function<void(const std::string&)> fail_;
   EventWriter writer_;
   Duration origin_;
+  /// That of the last event.
+  Duration time_{};
+  Topology relations_;
   bool is_aligned_ = false;
   std::list<Recording> recordings_;
   std::vector<std::string> inputs_;

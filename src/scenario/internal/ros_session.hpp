@@ -8,6 +8,7 @@
 #include <geometry_msgs/msg/transform_stamped.hpp>
 
 #include "rehearse/scenario/hosted.hpp"
+#include "rehearse/supervisor/internal/surroundings.hpp"
 
 namespace rehearse {
 
@@ -23,11 +24,31 @@ struct Guest {
   std::optional<std::pair<std::string, std::string>> executable = {};
 };
 
+/// One life of a hosted node, with the thread that spins it. It is never destroyed. Members need
+/// the world's lock held, but for the first two.
+class Hosting : public Resource {
+ public:
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// Throws UsageError once it is stopped.
+  [[nodiscard]] virtual std::shared_ptr<void> object() const = 0;
+
+  virtual void stop(Verb& verb) = 0;
+  /// Stops a node that has refused to start, and so owes no declarations.
+  virtual void discard(Verb& verb) = 0;
+
+  virtual void stall(bool is_stalled) = 0;
+  virtual void hog(Duration span) = 0;
+  virtual void crash(Verb& verb) = 0;
+
+  /// Calls `callback` once a program's `main` has returned, which may be at once.
+  virtual void on_return(std::function<void()> callback) = 0;
+};
+
 /// A run's use of ROS 2. The `ros` layer implements it. Members need the world's lock held.
 class RosSession : public Resource {
  public:
   struct Started {
-    detail::Hosting* hosting;
+    Hosting* hosting;
     /// What the node's constructor threw.
     std::optional<std::string> refusal;
     bool has_lifecycle;
@@ -35,6 +56,9 @@ class RosSession : public Resource {
 
   /// Returns once the node has been made.
   virtual Started start(Verb& verb, const Guest& guest, const LaunchOptions& options) = 0;
+
+  /// For a node of a supervised graph. It counts as a launch while it exists.
+  virtual std::unique_ptr<detail::Enclosure> enclose() = 0;
 
   /// How many launches have not been stopped.
   [[nodiscard]] virtual size_t running() const = 0;

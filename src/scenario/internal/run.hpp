@@ -18,6 +18,7 @@
 #include "rehearse/scenario/internal/settings.hpp"
 #include "rehearse/scenario/internal/streams.hpp"
 #include "rehearse/scenario/internal/timekeeper.hpp"
+#include "rehearse/supervisor/supervisor.hpp"
 #include "rehearse/unit/holder.hpp"
 
 namespace rehearse {
@@ -62,6 +63,13 @@ class Run {
   /// Owns the mocks and the launched units.
   Holder& holder() { return holder_; }
   std::vector<std::shared_ptr<detail::LaunchedProcess>>& processes() { return processes_; }
+
+  /// Every launch, since a task may still refer to one whose handle has gone.
+  std::vector<std::shared_ptr<detail::Launch>>& launches() { return launches_; }
+  std::vector<std::weak_ptr<Supervisor>>& supervisors() { return supervisors_; }
+
+  /// For a unit that starts now.
+  UnitSettings unit_settings();
 
   /// Throws UsageError if Rehearse was built without ROS 2.
   RosSession& ros();
@@ -127,6 +135,8 @@ class Run {
   std::map<std::string, ActionClientCore> action_clients_;
   std::map<std::pair<EventKind, std::string>, std::optional<Lease<Resource>>> mocks_;
   Holder holder_;
+  std::vector<std::shared_ptr<detail::Launch>> launches_;
+  std::vector<std::weak_ptr<Supervisor>> supervisors_;
   RosSession* ros_ = nullptr;
 };
 

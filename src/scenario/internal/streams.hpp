@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "rehearse/bus/topic.hpp"
@@ -43,6 +44,13 @@ class Streams {
   /// UsageError for an unknown stream or a wrong type.
   KnownStream& find(const Descriptor& descriptor, const std::string& name);
 
+  /// The lifecycle of a node that has been launched or declared. A name that none has is tried
+  /// under `ns` too. Throws UsageError if there is no such node, or it could never have that event.
+  KnownStream& find_node(const Descriptor& descriptor, const std::string& ns);
+
+  /// Says that the node has a beat timeout.
+  void note_monitored(const std::string& node) { monitored_.insert(node); }
+
   /// A stream that is known already.
   KnownStream& at(EventKind kind, const std::string& name) { return known_.at({kind, name}); }
 
@@ -72,6 +80,7 @@ class Streams {
   Bus& bus_;
   const Owner& owner_;
   std::map<std::pair<EventKind, std::string>, KnownStream> known_;
+  std::set<std::string> monitored_;
   uint64_t last_stimulus_ = 0;
   std::optional<Duration> stimulus_time_;
   uint64_t shared_cursor_ = 0;

@@ -14,6 +14,7 @@ struct Target {
   Condition condition;
   std::optional<GoalStatus> status = {};
   std::optional<GoalId> goal = {};
+  std::optional<Change> change = {};
 
   [[nodiscard]] const Stream& stream() const { return *known->stream; }
 

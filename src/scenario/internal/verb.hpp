@@ -70,6 +70,9 @@ class Verb {
   Duration deadline_{};
 };
 
+/// For an error that is returned, and must fail the scenario if nobody looks at it.
+std::function<void()> fail_if_called(const std::string& error, const Location& where);
+
 /// Calls `body` with a Verb. An exception that leaves it fails the scenario, and becomes RunEnded.
 template <class Body>
 auto perform(const char* name, std::string_view subject, const Location& where, const Body& body) {

@@ -94,7 +94,7 @@ std::string BlackBox::describe_headlines() const {
   std::vector<Event> events;
   for (const Instruments::Headline& headline : instruments_->headlines) {
     // The child may have overwritten anything.
-    if (headline.seq == 0 || headline.kind > EventKind::Result) continue;
+    if (headline.seq == 0 || headline.kind > EventKind::Lifecycle) continue;
     events.push_back(
         {.seq = headline.seq,
          .time = headline.time,

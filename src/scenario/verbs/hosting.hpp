@@ -11,10 +11,12 @@ namespace rehearse {
 
 namespace detail {
 
-Hosting& host(const char* verb, const std::type_info& type, const NodeFactory& make,
-              const LaunchOptions& options, const Location& where);
-Hosting& host_executable(const std::string& package, const std::string& program,
-                         const LaunchOptions& options, const Location& where);
+/// `make` is kept for restarts if it `is_repeatable`.
+std::shared_ptr<Launch> host(const char* verb, const std::type_info& type, const NodeFactory& make,
+                             bool is_repeatable, const LaunchOptions& options,
+                             const Location& where);
+std::shared_ptr<Launch> host_executable(const std::string& package, const std::string& program,
+                                        const LaunchOptions& options, const Location& where);
 Attempt try_host(const std::type_info& type, const NodeFactory& make, const LaunchOptions& options,
                  const Location& where);
 
@@ -27,7 +29,8 @@ class HostingVerbs {
   template <RclcppNode T>
   static Hosted<T> launch(const LaunchOptions& options = {},
                           const Location& where = Location::current()) {
-    return Hosted<T>(detail::host("launch", typeid(T), detail::factory_of<T>(), options, where));
+    return Hosted<T>(
+        detail::host("launch", typeid(T), detail::factory_of<T>(), true, options, where));
   }
 
   /// The same, for a constructor that takes arguments besides any NodeOptions.
@@ -36,7 +39,7 @@ class HostingVerbs {
   static Hosted<T> launch(const LaunchOptions& options, Arguments&&... arguments) {
     return Hosted<T>(detail::host("launch", typeid(T),
                                   detail::factory_of<T>(std::forward<Arguments>(arguments)...),
-                                  options, options.where));
+                                  false, options, options.where));
   }
 
   /// For a launch that should be refused, by the constructor or by a lifecycle transition.
@@ -75,7 +78,7 @@ class HostingVerbs {
     const auto hand_over = [&](const rclcpp::NodeOptions& /*options*/) {
       return detail::made_of(std::exchange(node, {}));
     };
-    return Hosted<T>(detail::host("adopt", typeid(T), hand_over, options, where));
+    return Hosted<T>(detail::host("adopt", typeid(T), hand_over, false, options, where));
   }
 };
 

@@ -8,14 +8,43 @@
 namespace rehearse {
 namespace {
 
-std::optional<Duration> sim_time_for_unit(Run& run) {
-  switch (run.settings().options.use_sim_time) {
-    case SimTime::Manual: return run.timekeeper().clock().now();
-    case SimTime::External: return Duration{};
-    case SimTime::Off: break;
+class LaunchedUnit : public detail::Launch {
+ public:
+  LaunchedUnit(Run& run, UnitHost::Factory make, bool is_repeatable, LaunchOptions options)
+      : Launch(run, is_repeatable), make_(std::move(make)), options_(std::move(options)) {}
+
+  void begin(Verb& verb) override {
+    UnitSettings settings = run().unit_settings();
+    settings.name = options_.name;
+    settings.ns = options_.ns.value_or(settings.ns);
+    settings.remap = options_.remap;
+    host_ = run().holder().make<UnitHost>(run().bus(), settings, make_);
+    note_start(host_.use([](UnitHost& host) { return host.node().full(); }));
+    verb.settle_sim();
   }
-  return std::nullopt;
-}
+
+  [[nodiscard]] std::shared_ptr<void> object() const override {
+    Unit* unit = host_.use([](UnitHost& host) { return &host.unit(); });
+    if (unit == nullptr) throw UsageError("a unit was used after it was stopped");
+    return {std::shared_ptr<void>(), unit};
+  }
+
+ private:
+  void end(Verb& /*verb*/) override { host_.close(); }
+
+  void crash(Verb& /*verb*/) override {
+    host_.use([](UnitHost& host) { host.cut_off(); });
+    host_.close();
+  }
+
+  void stall(bool is_stalled) override {
+    host_.use([&](UnitHost& host) { run().scheduler().stall(host.owner(), is_stalled); });
+  }
+
+  UnitHost::Factory make_;
+  LaunchOptions options_;
+  Lease<UnitHost> host_;
+};
 
 /// The program's file name, with a number if an earlier process has that name.
 std::string name_process(Run& run, const std::vector<std::string>& command) {
@@ -30,8 +59,10 @@ std::string name_process(Run& run, const std::vector<std::string>& command) {
 
 }  // namespace
 
-Lease<UnitHost> detail::launch(const std::type_info& type, const UnitHost::Factory& make,
-                               const LaunchOptions& options, const Location& where) {
+std::shared_ptr<detail::Launch> detail::launch(const std::type_info& type,
+                                               const UnitHost::Factory& make, bool is_repeatable,
+                                               const LaunchOptions& options,
+                                               const Location& where) {
   return perform("launch", demangle(type.name()), where, [&](Verb& verb) {
     Run& run = verb.run();
     if (!options.parameters.empty() || !options.parameter_file.empty() ||
@@ -39,13 +70,10 @@ Lease<UnitHost> detail::launch(const std::type_info& type, const UnitHost::Facto
       throw UsageError("parameters and executors are for rclcpp nodes, and this is a unit");
     }
     watch_rosout(verb);
-    const UnitSettings settings{.name = options.name,
-                                .ns = options.ns.value_or(run.settings().options.ns),
-                                .remap = options.remap,
-                                .sim_time = sim_time_for_unit(run)};
-    Lease<UnitHost> host = run.holder().make<UnitHost>(run.bus(), settings, make);
-    verb.settle_sim();
-    return host;
+    const auto unit = std::make_shared<LaunchedUnit>(run, make, is_repeatable, options);
+    run.launches().push_back(unit);
+    unit->begin(verb);
+    return unit;
   });
 }
 
@@ -64,21 +92,21 @@ Process LaunchVerbs::launch_process(std::vector<std::string> command, const Proc
       confined.env.emplace("ROS_LOCALHOST_ONLY", PrivateDomain::localhost_only_for(rmw->second));
     }
     watch_rosout(verb);
-    std::string name = name_process(run, command);
+    const std::string name = name_process(run, command);
     return Process(run.processes().emplace_back(std::make_shared<detail::LaunchedProcess>(
-        run.scheduler(), std::move(name), std::move(command), std::move(confined))));
+        run, name, std::move(command), std::move(confined))));
   });
 }
 
 void LaunchVerbs::expect_exit(const Process& process, const WaitOptions& options,
                               const Location& where) {
-  const detail::LaunchedProcess& launched = *process.process_;
-  perform("expect_exit", launched.name(), where, [&](Verb& verb) {
+  auto& launched = static_cast<detail::LaunchedProcess&>(process.launch());
+  perform("expect_exit", process.name(), where, [&](Verb& verb) {
     if (!launched.may_exit()) throw UsageError("the process was launched without .exit_code");
     if (launched.is_stopped())
       throw UsageError("the process was stopped, and did not end by itself");
     verb.start_timeout(options.timeout);
-    if (!verb.wait([&] { return !launched.is_running(); })) {
+    if (!verb.wait([&] { return !launched.is_alive(); })) {
       verb.fail_on_timeout("The process is still running.");
     }
     launched.check();
@@ -86,15 +114,12 @@ void LaunchVerbs::expect_exit(const Process& process, const WaitOptions& options
   });
 }
 
-int Process::pid() const { return process_->pid(); }
+int Process::pid() const { return static_cast<detail::LaunchedProcess&>(launch()).pid(); }
 
 std::string Process::output() const {
-  return perform("output", process_->name(), Location::current(),
-                 [this](Verb& /*verb*/) { return process_->output(); });
-}
-
-void Process::stop(const Location& where) const {
-  perform("stop", process_->name(), where, [this](Verb& /*verb*/) { process_->stop(); });
+  return perform("output", name(), Location::current(), [this](Verb& /*verb*/) {
+    return static_cast<detail::LaunchedProcess&>(launch()).output();
+  });
 }
 
 }  // namespace rehearse

@@ -7,59 +7,44 @@
 #include <utility>
 #include <vector>
 
+#include "rehearse/scenario/launch_handle.hpp"
 #include "rehearse/scenario/options.hpp"
 #include "rehearse/unit/unit.hpp"
 
 namespace rehearse {
 
-/// A launched unit. It runs until the scenario ends, whether or not this is kept.
+/// A launched unit.
 template <class T>
-class Launched {
+class Launched : public LaunchHandle {
  public:
-  explicit Launched(Lease<UnitHost> lease) : lease_(std::move(lease)) {}
+  using LaunchHandle::LaunchHandle;
 
   /// The unit itself. Throws UsageError once it is stopped.
-  T* operator->() const {
-    Unit* unit = lease_.use([](UnitHost& host) { return &host.unit(); });
-    if (unit == nullptr) throw UsageError("a unit was used after it was stopped");
-    return static_cast<T*>(unit);
-  }
+  T* operator->() const { return static_cast<T*>(static_cast<Unit*>(object().get())); }
   T& operator*() const { return *operator->(); }
-
-  /// Destroys the unit, which leaves the graph.
-  void stop() const { lease_.close(); }
-
- private:
-  Lease<UnitHost> lease_;
 };
 
 namespace detail {
 
-class LaunchedProcess;
-
-Lease<UnitHost> launch(const std::type_info& type, const UnitHost::Factory& make,
-                       const LaunchOptions& options, const Location& where);
+/// `make` is kept for restarts if it `is_repeatable`.
+std::shared_ptr<Launch> launch(const std::type_info& type, const UnitHost::Factory& make,
+                               bool is_repeatable, const LaunchOptions& options,
+                               const Location& where);
 
 }  // namespace detail
 
-/// A launched program. It runs until the scenario ends, whether or not this is kept.
-class Process {
+/// A launched program. Faults reach its process group as signals.
+class Process : public LaunchHandle {
  public:
-  explicit Process(std::shared_ptr<detail::LaunchedProcess> process)
-      : process_(std::move(process)) {}
+  using LaunchHandle::LaunchHandle;
 
   [[nodiscard]] int pid() const;
 
   /// Its standard output and error so far, up to the last 1 MiB.
   [[nodiscard]] std::string output() const;
 
-  /// Interrupts it, gives it 2 s to end, and then kills it and its descendants.
-  void stop(const Location& where = Location::current()) const;
-
  private:
   friend class LaunchVerbs;
-
-  std::shared_ptr<detail::LaunchedProcess> process_;
 };
 
 /// The verbs that start what is under test.
@@ -70,7 +55,7 @@ class LaunchVerbs {
   static Launched<T> launch(const LaunchOptions& options = {},
                             const Location& where = Location::current()) {
     return Launched<T>(
-        detail::launch(typeid(T), [] { return std::make_unique<T>(); }, options, where));
+        detail::launch(typeid(T), [] { return std::make_unique<T>(); }, true, options, where));
   }
 
   /// The same, for a unit whose constructor takes arguments: `launch<Relay>({}, "/in", "/out")`.
@@ -78,7 +63,7 @@ class LaunchVerbs {
     requires(sizeof...(Arguments) > 0 && std::constructible_from<T, Arguments...>)
   static Launched<T> launch(const LaunchOptions& options, Arguments&&... arguments) {
     const auto make = [&] { return std::make_unique<T>(std::forward<Arguments>(arguments)...); };
-    return Launched<T>(detail::launch(typeid(T), make, options, options.where));
+    return Launched<T>(detail::launch(typeid(T), make, false, options, options.where));
   }
 
   /// Starts a program in the scenario's domain. It needs the live world. No shell reads `command`.

@@ -16,7 +16,8 @@ using namespace std::chrono_literals;
 void run_for(Verb& verb, Duration span) {
   verb.check(verb.scheduler().sleep_until(verb.scheduler().now() + span));
   // Real work takes time, so what the last instant set off may still be queued.
-  if (!verb.run().is_sim()) verb.check(verb.scheduler().wait([] { return false; }, {}));
+  if (!verb.run().is_sim() && verb.scheduler().can_wait())
+    verb.check(verb.scheduler().wait([] { return false; }, {}));
 }
 
 void note_poll(Verb& verb) {
@@ -43,12 +44,12 @@ void let_nodes_follow(Verb& verb, const ClockOptions& options) {
 /// A process that has not found `/clock` yet would miss the steps, and its timers with them.
 void await_followers(Verb& verb, const ClockOptions& options) {
   Run& run = verb.run();
-  const bool has_process =
-      std::ranges::any_of(run.processes(), &detail::LaunchedProcess::is_running);
+  const bool has_process = std::ranges::any_of(run.processes(), &detail::LaunchedProcess::is_alive);
   const size_t needed =
       options.subscribers.value_or((has_process ? 1 : 0) + (run.is_sim() ? 0 : run.hosted_nodes()));
   verb.start_timeout(options.timeout);
-  if (!verb.wait([&] { return run.timekeeper().outside_followers() >= needed; })) {
+  const auto has_them = [&] { return run.timekeeper().outside_followers() >= needed; };
+  if (!has_them() && !verb.wait(has_them)) {
     verb.fail_on_timeout(
         fmt::format("{} of {} other processes follow /clock. Start ROS 2 nodes with --ros-args -p "
                     "use_sim_time:=true, or pass .subscribers = 0.",
@@ -94,11 +95,11 @@ void TimeVerbs::advance_time(Span span, const ClockOptions& options, const Locat
     require_manual_time(verb);
 
     const RosClock& clock = run.timekeeper().clock();
-    const Duration end = clock.now() + Duration(span);
-    to_stamp(end);
+    to_stamp(clock.now() + Duration(span));
     await_followers(verb, options);
-    while (clock.now() < end) {
-      run.timekeeper().set(std::min(clock.now() + step, end));
+    // Another thread may be moving the clock too, and then both spans count.
+    for (Duration left = span; left > Duration{}; left -= step) {
+      run.timekeeper().set(clock.now() + std::min(step, left));
       run.streams().note_stimulus();
       let_nodes_follow(verb, options);
     }

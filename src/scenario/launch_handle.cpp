@@ -1,0 +1,160 @@
+#include "rehearse/scenario/launch_handle.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "rehearse/scenario/internal/launch.hpp"
+#include "rehearse/scenario/internal/verb.hpp"
+
+namespace rehearse {
+namespace detail {
+
+std::optional<NodeFault> Launch::stop(Verb& verb) {
+  if (!is_running_) return std::nullopt;
+  if (!std::exchange(is_asked_to_stop_, true)) events_->write(Change::Stopping);
+  if (!is_wedged_) {
+    lift_faults();
+    end(verb);
+    note_exit("stopped");
+    if (!run_.scheduler().halted()) verb.settle_sim();
+    return std::nullopt;
+  }
+  const Duration timeout = verb.start_timeout(NodeSpec().ack_timeout);
+  if (verb.wait([this] { return !is_running_; })) return std::nullopt;
+  NodeFault fault{.node = name_,
+                  .kind = NodeFault::Kind::ShutdownTimeout,
+                  .reason = "it did not acknowledge within " + format_span(timeout)};
+  events_->write(Change::Failed, fmt::format("{}: {}", to_text(fault.kind), fault.reason));
+  return fault;
+}
+
+void Launch::restart(Verb& verb) {
+  if (!is_repeatable_) {
+    throw UsageError(
+        "what it was made from has not been kept. Launch it again, or declare it in a Graph.");
+  }
+  if (const std::optional<NodeFault> fault = stop(verb)) verb.fail(": " + to_text(*fault));
+  begin(verb);
+}
+
+std::optional<InjectError> Launch::inject(Verb& verb, const Fault& fault) {
+  if (!is_running_ || withheld_exit_ != nullptr) return InjectError::NotRunning;
+  if (fault.kind == Fault::Kind::Crash && !can_crash()) return InjectError::NoShell;
+  events_->write(Change::Injected, to_text(fault));
+  switch (fault.kind) {
+    case Fault::Kind::Wedge: is_wedged_ = true; break;
+    case Fault::Kind::Hog: hog(fault.span); break;
+    case Fault::Kind::Stall:
+      is_stalled_ = true;
+      follow_stall();
+      break;
+    case Fault::Kind::Crash:
+      is_wedged_ = false;
+      crash(verb);
+      note_exit("crashed");
+  }
+  return std::nullopt;
+}
+
+void Launch::clear_fault(Verb& verb) {
+  if (!is_stalled_ && !is_wedged_) return;
+  events_->write(Change::Cleared);
+  is_stalled_ = is_wedged_ = false;
+  follow_stall();
+  if (withheld_exit_ != nullptr) note_exit(withheld_exit_);
+  if (is_asked_to_stop_) stop(verb);
+}
+
+void Launch::note_start(const std::string& name) {
+  name_ = name;
+  events_.emplace(run_.scheduler(), run_.bus().log(), name);
+  is_running_ = true;
+  ++lives_;
+  events_->write(Change::Started);
+}
+
+void Launch::note_exit(const char* how) {
+  if (!is_running_) return;
+  withheld_exit_ = is_wedged_ ? how : nullptr;
+  if (is_wedged_) return;
+  is_running_ = is_stalled_ = is_held_ = is_asked_to_stop_ = false;
+  hogs_ = 0;
+  hogged_until_ = {};
+  events_->write(Change::Exited, how);
+}
+
+void Launch::hog(Duration span) {
+  Scheduler& scheduler = run_.scheduler();
+  ++hogs_;
+  follow_stall();
+  hogged_until_ = std::max(hogged_until_, scheduler.now()) + span;
+  scheduler.post_at(hogged_until_, run_.owner(), "the end of a hog", [this, life = lives_] {
+    if (life != lives_ || hogs_ == 0) return;
+    --hogs_;
+    follow_stall();
+  });
+}
+
+void Launch::follow_stall() {
+  const bool should_hold = is_stalled_ || hogs_ > 0;
+  if (std::exchange(is_held_, should_hold) != should_hold) stall(should_hold);
+}
+
+void Launch::lift_faults() {
+  is_stalled_ = false;
+  hogs_ = 0;
+  follow_stall();
+}
+
+}  // namespace detail
+
+std::string LaunchHandle::name() const {
+  return perform("name", "", Location::current(),
+                 [this](Verb& /*verb*/) { return launch_->name(); });
+}
+
+bool LaunchHandle::is_running() const {
+  return perform("is_running", "", Location::current(),
+                 [this](Verb& /*verb*/) { return launch_->is_running(); });
+}
+
+void LaunchHandle::stop(const Location& where) const {
+  perform("stop", name(), where, [this](Verb& verb) {
+    if (const std::optional<NodeFault> fault = launch_->stop(verb))
+      verb.fail(": " + to_text(*fault));
+  });
+}
+
+ControlResult LaunchHandle::try_stop(const Location& where) const {
+  return perform("try_stop", name(), where, [&](Verb& verb) -> ControlResult {
+    const std::optional<NodeFault> fault = launch_->stop(verb);
+    if (!fault) return {};
+    return {*fault, fail_if_called("try_stop: " + to_text(*fault), where)};
+  });
+}
+
+void LaunchHandle::restart(const Location& where) const {
+  perform("restart", name(), where, [this](Verb& verb) { launch_->restart(verb); });
+}
+
+InjectResult LaunchHandle::inject(const Fault& fault, const Location& where) const {
+  return perform("inject", name(), where, [&](Verb& verb) -> InjectResult {
+    const std::optional<InjectError> error = launch_->inject(verb, fault);
+    verb.settle_sim();
+    if (!error) return {};
+    return {*error,
+            fail_if_called(fmt::format("inject \"{}\": {}", name(), to_text(*error)), where)};
+  });
+}
+
+void LaunchHandle::clear_fault(const Location& where) const {
+  perform("clear_fault", name(), where, [this](Verb& verb) {
+    launch_->clear_fault(verb);
+    verb.settle_sim();
+  });
+}
+
+std::shared_ptr<void> LaunchHandle::object() const { return launch_->object(); }
+
+}  // namespace rehearse

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "rehearse/supervisor/fault.hpp"
+
+namespace rehearse {
+
+namespace detail {
+class Launch;
+}  // namespace detail
+
+/// What can be done with anything that has been launched. It runs until the scenario ends, whether
+/// or not this is kept.
+class LaunchHandle {
+ public:
+  explicit LaunchHandle(std::shared_ptr<detail::Launch> launch) : launch_(std::move(launch)) {}
+
+  /// A node's full name, such as "/robot1/cleaner", or a process's file name.
+  [[nodiscard]] std::string name() const;
+  /// So that a verb that takes a node's name takes this too.
+  operator std::string() const { return name(); }
+
+  [[nodiscard]] bool is_running() const;
+  [[nodiscard]] bool has_exited() const { return !is_running(); }
+
+  /// Destroys a unit. Stops spinning an rclcpp node and lets go of it, and from then on
+  /// `rclcpp::ok()` is false on its threads. Interrupts a process, and after 2 s kills it and its
+  /// descendants. It fails the scenario if a wedge is in the way.
+  void stop(const Location& where = Location::current()) const;
+
+  /// The same, but a wedge gives ShutdownTimeout, after 2 s. The stop then happens when the fault
+  /// is cleared.
+  ControlResult try_stop(const Location& where = Location::current()) const;
+
+  /// Stops it if it is running, and launches it again. It cannot do that for `adopt`, or where the
+  /// constructor was given arguments.
+  void restart(const Location& where = Location::current()) const;
+
+  /// It has an executor of its own, so a hog holds up nothing else.
+  InjectResult inject(const Fault& fault, const Location& where = Location::current()) const;
+  void clear_fault(const Location& where = Location::current()) const;
+
+ protected:
+  [[nodiscard]] detail::Launch& launch() const { return *launch_; }
+  /// The unit or the node. Throws UsageError if it has exited.
+  [[nodiscard]] std::shared_ptr<void> object() const;
+
+ private:
+  std::shared_ptr<detail::Launch> launch_;
+};
+
+}  // namespace rehearse
