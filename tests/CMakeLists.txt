@@ -11,7 +11,7 @@ target_compile_definitions(test_support
 
 add_executable(peer programs/peer.cpp)
 target_include_directories(peer PRIVATE .)
-target_link_libraries(peer PRIVATE cleaner_unit)
+target_link_libraries(peer PRIVATE cleaner_unit rehearse::supervisor)
 
 add_executable(specimens programs/specimens.cpp)
 target_link_libraries(specimens PRIVATE test_support)

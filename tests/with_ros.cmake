@@ -3,14 +3,18 @@
 add_executable(rclcpp_peer programs/rclcpp_peer.cpp)
 target_link_libraries(rclcpp_peer PRIVATE rclcpp::rclcpp std_msgs::std_msgs__rosidl_typesupport_cpp)
 
+add_executable(rclcpp_graph programs/rclcpp_graph.cpp)
+target_link_libraries(rclcpp_graph PRIVATE rehearse::supervisor rclcpp::rclcpp)
+
 find_package(rclcpp_action QUIET REQUIRED)
 find_package(rclcpp_lifecycle QUIET REQUIRED)
 add_test_folder(hosting rclcpp_action::rclcpp_action rclcpp_lifecycle::rclcpp_lifecycle)
 add_executable(rclcpp_specimens programs/rclcpp_specimens.cpp)
 target_link_libraries(rclcpp_specimens PRIVATE test_support rclcpp_lifecycle::rclcpp_lifecycle)
 target_compile_definitions(hosting_test PRIVATE RCLCPP_PROGRAM="$<TARGET_FILE:rclcpp_peer>"
+  RCLCPP_GRAPH_PROGRAM="$<TARGET_FILE:rclcpp_graph>"
   RCLCPP_SPECIMENS_PROGRAM="$<TARGET_FILE:rclcpp_specimens>")
-add_dependencies(hosting_test rclcpp_peer rclcpp_specimens)
+add_dependencies(hosting_test rclcpp_graph rclcpp_peer rclcpp_specimens)
 if(REHEARSE_TF2)
   target_compile_definitions(hosting_test PRIVATE HAS_TF2)
 endif()

@@ -25,17 +25,24 @@ add_test_folder(units)
 add_test_folder(internals test_msgs rapidcheck)
 add_test_folder(isolation)
 add_test_folder(live)
-target_compile_definitions(live_test PRIVATE CYCLONE_PROGRAM="$<TARGET_FILE:cyclone_peer>")
-add_dependencies(live_test cyclone_peer)
+target_compile_definitions(live_test PRIVATE CYCLONE_PROGRAM="$<TARGET_FILE:cyclone_peer>"
+  DRONE_PROGRAM="$<TARGET_FILE:drone>")
+add_dependencies(live_test cyclone_peer drone)
 add_test_folder(reports)
 add_test_folder(ros_demos example_interfaces action_tutorials_interfaces)
 add_test_folder(threads ${CMAKE_DL_LIBS})
 target_compile_definitions(threads_test PRIVATE SLOW_PLUGIN="$<TARGET_FILE:slow_plugin>")
 add_dependencies(threads_test slow_plugin)
 
-add_live_tests(live "usage_test;supervision_test;cleaner_test")
+add_live_tests(live "usage_test;supervision_test;cleaner_test;drone_test")
+
+add_test(NAME Seeds.SupervisionHoldsUnderOtherSchedules COMMAND supervision_test --gtest_filter=Sim.Random*)
+set_tests_properties(Seeds.SupervisionHoldsUnderOtherSchedules PROPERTIES ENVIRONMENT REHEARSE_SEEDS=4)
 
 add_test(NAME Package.BuildsTheExampleAsAnOutsideProject
   COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DFLAGS=${CMAKE_CXX_FLAGS}"
           "-DEXAMPLE=${PROJECT_SOURCE_DIR}/examples/cleaner"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake")
+
+# What `./dev races` builds.
+add_custom_target(real_time_graphs DEPENDS supervision_test drone_test)

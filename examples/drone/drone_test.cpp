@@ -14,7 +14,7 @@ Descriptor emergency(const std::string& kind) {
 
 class Drone : public Scenario {
  protected:
-  void SetUp() override { ASSERT_TRUE(supervise(graph).start()); }
+  void SetUp() override { ASSERT_TRUE(supervisor.start()); }
 
   void expect_landing_near(const Point& place, double metres) {
     eventually([this] { return airframe.position.z < 0.05; }, {.timeout = 2min});
@@ -24,6 +24,7 @@ class Drone : public Scenario {
 
   Airframe airframe;
   Graph graph = simulated_drone(airframe, square(100));
+  Supervisor& supervisor = supervise(graph);
 };
 
 SCENARIO_F(Drone, FliesItsMission, .world = World::Sim) {
@@ -73,6 +74,17 @@ SCENARIO_F(Drone, GoesOnWithItsRouteAfterTheNavigatorCrashes, .world = World::Si
   refute_event(reached(0));
   refute_event(stale("controller"));
   expect_landing_near(at(0, 0, 0), 0.5);
+}
+
+// It takes a moment, so it also runs in real time, with REHEARSE_WORLD=live.
+SCENARIO_F(Drone, GoesDownInOrderAndComesUpAgain) {
+  expect<Point>("/position");
+
+  ASSERT_TRUE(supervisor.teardown());
+  expect_sequence({exited("navigator"), exited("controller"), exited("imu")});
+
+  ASSERT_TRUE(supervisor.start());
+  expect_sequence({started("imu"), started("controller"), message("/position")});
 }
 
 }  // namespace

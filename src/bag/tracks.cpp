@@ -192,6 +192,7 @@ Tracks::Audience Tracks::audience() const {
     const Role role = track.is_left_out ? Role::Publisher : Role::Subscription;
     for (const Endpoint* end : bus_.graph().find(role, track.name)) {
       if (!bus_.transport().is_connected(*end)) {
+        if (end->may_be_dead) continue;
         ++audience.connecting;
       } else if (!track.is_left_out && !end->is_observer && track.name != "/clock") {
         ++audience.connected;

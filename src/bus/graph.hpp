@@ -43,6 +43,9 @@ struct Endpoint {
   /// Its index in the graph.
   uint32_t id = 0;
   bool is_alive = true;
+  /// A process has been killed, and this one's has not answered since. DDS goes on listing the dead
+  /// for up to 20 s, so nothing waits for it.
+  bool may_be_dead = false;
   /// False while a publisher with manual liveliness is past its lease.
   bool is_lively = true;
   /// How many messages a local publisher has sent.
@@ -91,6 +94,7 @@ class RosGraph {
   void remove_all_of(const Owner& maker);
 
   [[nodiscard]] const std::deque<Endpoint>& endpoints() const { return endpoints_; }
+  std::deque<Endpoint>& endpoints() { return endpoints_; }
 
   /// The living endpoints of a name in one role, oldest first.
   [[nodiscard]] const std::vector<Endpoint*>& find(Role role, const std::string& name) const;

@@ -75,6 +75,9 @@ class Transport : public Resource {
   /// that what either side sends now will arrive. The graph announces a change when this turns
   /// true.
   [[nodiscard]] virtual bool is_connected(const Endpoint& peer) = 0;
+
+  /// From now on a peer is connected only once it has answered again.
+  virtual void doubt_peers() {}
 };
 
 }  // namespace rehearse

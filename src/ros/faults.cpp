@@ -4,6 +4,7 @@
 #include <thread>
 #include <vector>
 
+#include <rcl/logging.h>
 #include <rcl/logging_rosout.h>
 #include <rclcpp/contexts/default_context.hpp>
 #include <rclcpp/graph_listener.hpp>

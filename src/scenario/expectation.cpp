@@ -52,7 +52,8 @@ bool is_listening(Verb& verb, const Target& target, bool allow_absent) {
   bool is_found = allow_absent;
   for (const Endpoint& endpoint : verb.graph().endpoints()) {
     const bool is_sender = endpoint.role == carrier.sender && endpoint.name == carrier.name;
-    if (is_sender && endpoint.is_alive && !verb.run().bus().transport().is_connected(endpoint)) {
+    if (is_sender && endpoint.is_alive && !endpoint.may_be_dead &&
+        !verb.run().bus().transport().is_connected(endpoint)) {
       return false;
     }
     is_found = is_found || (needs_sender ? is_sender : !endpoint.is_local);

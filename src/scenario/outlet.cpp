@@ -79,7 +79,7 @@ Outlet::Audience Outlet::audience_of(const Parcel& parcel, const TopicWriter& wr
       ++watches;
     } else if (run_.bus().transport().is_connected(*subscription)) {
       ++audience.connected;
-    } else {
+    } else if (!subscription->may_be_dead) {
       ++audience.connecting;
     }
   }

@@ -17,6 +17,19 @@ namespace {
 
 constexpr Duration grace_period = std::chrono::seconds(2);
 
+/// Takes those that have answered out of doubt, and goes on asking until the others have gone.
+void call_the_roll(Run& run) {
+  bool is_open = false;
+  for (Endpoint& endpoint : run.bus().graph().endpoints()) {
+    endpoint.may_be_dead =
+        endpoint.may_be_dead && endpoint.is_alive && !run.bus().transport().is_connected(endpoint);
+    is_open = is_open || endpoint.may_be_dead;
+  }
+  if (!is_open) return;
+  run.scheduler().post_at(run.scheduler().now() + std::chrono::milliseconds(10), run.owner(),
+                          "discovery", [&run] { call_the_roll(run); });
+}
+
 }  // namespace
 
 LaunchedProcess::LaunchedProcess(Run& run, const std::string& name,
@@ -76,6 +89,13 @@ void LaunchedProcess::crash(Verb& /*verb*/) {
   is_interrupted_ = true;
   child_->signal(SIGKILL);
   kill();
+
+  // Which endpoints were its cannot be told, except that they no longer answer.
+  run().scheduler().take_mail();
+  for (Endpoint& endpoint : run().bus().graph().endpoints())
+    endpoint.may_be_dead = !endpoint.is_local;
+  run().bus().transport().doubt_peers();
+  call_the_roll(run());
 }
 
 void LaunchedProcess::stall(bool is_stalled) {

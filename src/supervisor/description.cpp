@@ -23,9 +23,11 @@ void describe_node(const NodeRecord& node, const UnitSettings& common, Topology&
   for (const Dependency& other : node.spec.deps)
     add(other.needs_ready ? AwaitsReady : DependsOn, NodeName(other.name, common.ns).full());
   if (node.spec.executor != nullptr) add(RunsOn, node.spec.executor->name());
-  for (const auto& [slot, use] : node.needs.claims)
+  for (const auto& [slot, use] : node.needs.claims) {
+    if (use == Claim::Use::Exit && !slot->has_users()) continue;
     add(std::array{Borrows, Consumes, Provides, Provides}.at(static_cast<size_t>(use)),
         slot->name());
+  }
 
   const Remapping remapping(name, settings_for(node, common).remap);
   for (const DeclaredPort& port : node.needs.ports) {

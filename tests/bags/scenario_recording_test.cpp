@@ -73,7 +73,7 @@ TEST(ScenarioRecording, EndsWithTheFailure) {
 TEST(ScenarioRecording, HasAllThatCameBeforeACrash) {
   const Scratch folder;
   const Bag bag(record_specimen(folder, "Crashes"));
-  EXPECT_THAT(numbers_in(bag), ElementsAre(1, 2));
+  EXPECT_THAT(numbers_in(bag, {.topics = {{"/n"}}}), ElementsAre(1, 2));
   EXPECT_TRUE(bag.truncation());
 }
 
@@ -134,6 +134,62 @@ TEST(ScenarioRecording, NeitherItNorAnEarlierTestMovesAnObject) {
   const std::string alone = heap_of("Warming.Prints*", "");
   EXPECT_TRUE(heap_of("Warming.Prints*", folder.path()) == alone);
   EXPECT_TRUE(heap_of("Warming*", "") == alone);
+}
+
+TEST(ScenarioRecording, HasLifecyclesAndFaults) {
+  const Scratch folder;
+  const std::vector<Json> events =
+      on_topic(cat(record_specimen(folder, "Supervises")), "/rehearse/lifecycle");
+  ASSERT_GE(events.size(), 2);
+  EXPECT_EQ(events[events.size() - 2],
+            Json({{"node", "counter"}, {"change", "injected"}, {"detail", "stall"}}));
+  EXPECT_EQ(events.back()["change"], "stale");
+}
+
+TEST(ScenarioRecording, IsDrawn) {
+  const Scratch folder;
+  const std::string path = record_specimen(folder, "Supervises");
+  const Ran dataflow = program({"graph", path});
+  EXPECT_EQ(dataflow.code, 0) << dataflow.err;
+  EXPECT_EQ(dataflow.out, R"(flowchart LR
+  n0["/counter"]
+  n1["/doubler"]
+  n2["/user"]
+  n3(["/in<br>std_msgs/msg/Int32"])
+  n4(["/out<br>std_msgs/msg/Int32"])
+  n0 --> n3
+  n1 --> n4
+  n3 --> n1
+)");
+  EXPECT_THAT(program({"graph", path, "--view", "bring-up"}).out,
+              testing::AllOf(HasSubstr("n0 --> n1"), HasSubstr("n3 -. lent .-> n2"),
+                             HasSubstr("n4 -. provides .-> n3")));
+}
+
+TEST(ScenarioRecording, IsLinted) {
+  const Scratch folder;
+  const std::string path = record_specimen(folder, "Supervises");
+  const Ran strict = program({"lint", path});
+  EXPECT_EQ(strict.code, 1);
+  EXPECT_EQ(
+      strict.out,
+      "qos:/in: the reliability is best_effort from /counter, but reliable is needed by /doubler\n"
+      "unread:/out: published by /doubler, and nobody reads it\n2 findings.\n");
+
+  const Ran lenient = program(
+      {"lint", path, "--allow", "qos:/in", "--allow-file", write_file(folder / "allow", "/out\n")});
+  EXPECT_EQ(lenient.code, 0);
+  EXPECT_EQ(lenient.out, "No findings.\n");
+}
+
+TEST(ScenarioRecording, IsNotLintedIfItWasCutShortOrHasNoGraph) {
+  const Scratch folder;
+  const Ran cut = program({"lint", record_specimen(folder, "Crashes")});
+  EXPECT_EQ(cut.code, 2);
+  EXPECT_THAT(cut.err, HasSubstr("Lint needs the whole scenario"));
+  const Ran plain = program({"lint", make_bag(folder / "plain.mcap", {{0s, "/n", number(1)}})});
+  EXPECT_EQ(plain.code, 2);
+  EXPECT_THAT(plain.err, HasSubstr("REHEARSE_RECORD"));
 }
 
 }  // namespace

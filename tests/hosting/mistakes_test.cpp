@@ -11,9 +11,9 @@ namespace {
 using namespace robot;
 
 /// Has a worker from its constructor to its destructor.
-class Worker : public rclcpp::Node {
+class Labourer : public rclcpp::Node {
  public:
-  explicit Worker(const std::function<void()>& work) : Node("worker"), thread_(work) {}
+  explicit Labourer(const std::function<void()>& work) : Node("worker"), thread_(work) {}
 
  private:
   std::jthread thread_;
@@ -36,7 +36,7 @@ FAILING_SCENARIO(Sim, ANodeThatIsNeverSpunRefutesNothing,
 FAILING_SCENARIO(Mistakes, AnAdoptedNodesWorkerMayNotShutRosDown,
                  SAYS("node /worker called rclcpp::shutdown()")) {
   static std::promise<void> adopted;
-  adopt(std::make_shared<Worker>([] {
+  adopt(std::make_shared<Labourer>([] {
     adopted.get_future().wait();
     rclcpp::shutdown();
   }));
@@ -87,7 +87,7 @@ SCENARIO(Mistakes, ANodeNeedNotAnnounceItsParameters) {
 
 SCENARIO(Mistakes, StopEndsALoopOnOk) {
   std::atomic<bool> has_ended = false;
-  launch<Worker>({}, [&] {
+  launch<Labourer>({}, [&] {
     while (rclcpp::ok()) std::this_thread::sleep_for(1ms);
     has_ended = true;
   }).stop();
@@ -97,7 +97,7 @@ SCENARIO(Mistakes, StopEndsALoopOnOk) {
 
 FAILING_SCENARIO(Mistakes, ADestructorThatNeverReturnsFailsStop,
                  SAYS("stop \"/worker\" timed out", "destructor has not returned")) {
-  launch<Worker>({.startup_timeout = 3s}, [] { std::this_thread::sleep_for(1h); }).stop();
+  launch<Labourer>({.startup_timeout = 3s}, [] { std::this_thread::sleep_for(1h); }).stop();
 }
 
 FAILING_SCENARIO(Sim, ACrashFromTheLastMessageFails, SAYS("crashed with SIGABRT"),

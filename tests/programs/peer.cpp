@@ -3,7 +3,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <thread>
 
+#include <rehearse/supervisor/run.hpp>
 #include <rehearse/unit/run.hpp>
 
 #include "support/units.hpp"
@@ -46,6 +48,28 @@ struct Fragile : Unit {
   }
 };
 
+/// Answers a number with how many its life has heard, and throws at 13.
+Task<> tally(Worker& self, Receiver<Int32> in, Publisher<Int32> out) {
+  for (int count = 1; const auto heard = co_await self.next(in); ++count) {
+    if (heard->data == 13) throw std::runtime_error("unlucky");
+    out.publish(number(count));
+  }
+}
+
+Graph graph_named(std::string_view name) {
+  const auto idle = [](Worker& self) -> Task<> { co_await self.stop_requested(); };
+  Graph graph;
+  graph.node("base", idle);
+  graph.node("tally", tally, {.deps = {"base"}, .restart = RestartPolicy()}, reads<Int32>("in"),
+             writes<Int32>("out"));
+  if (name == "gated_graph") graph.node("gated", idle, {.deps = {ready("base")}});
+  if (name == "stuck_graph") {
+    graph.thread("stuck", [](ThreadWorker& /*self*/) { std::this_thread::sleep_for(1h); },
+                 {.deps = {"base"}, .ack_timeout = 10ms});
+  }
+  return graph;
+}
+
 }  // namespace
 }  // namespace rehearse::test
 
@@ -61,5 +85,7 @@ int main(int argc, char** argv) {
   if (name == "burster") return run<Burster>(argc, argv);
   if (name == "echo") return run<Echo>(argc, argv);
   if (name == "fragile") return run<Fragile>(argc, argv);
-  return 2;
+  if (!name.ends_with("graph")) return 2;
+  Graph graph = graph_named(name);
+  return run(argc, argv, graph);
 }

@@ -12,7 +12,7 @@
 
 #include <rehearse/kernel/posix.hpp>
 
-#include "support/common.hpp"
+#include "support/workers.hpp"
 
 namespace rehearse::test {
 namespace {
@@ -137,6 +137,20 @@ SCENARIO(Recorded, DoesEverything) {
 }
 
 SCENARIO(Recorded, Fails) { expect<Int32>("/never"); }
+
+SCENARIO(Recorded, Supervises) {
+  Graph graph;
+  auto& port = graph.resource<int>("port");
+  auto& counter = graph.node("counter", count_up, {.beat_timeout = 50ms},
+                             writes<Int32>("in", Qos::sensor_data()));
+  graph.node<Doubler>("doubler", {.deps = {counter}});
+  graph.node("user", borrowing, {}, lend(port));
+  auto& supervisor = quietly(graph);
+  port.provide(0);
+  supervisor.start();
+  counter.inject(Fault::stall());
+  expect_event(stale(counter));
+}
 
 SCENARIO(Recorded, Crashes) {
   feed("/n", {1, 2});

@@ -5,7 +5,7 @@
 #include <geometry_msgs/msg/pose.hpp>
 #include <sensor_msgs/msg/laser_scan.hpp>
 
-#include "support/common.hpp"
+#include "support/workers.hpp"
 
 namespace rehearse::test {
 namespace {
@@ -102,6 +102,22 @@ REPORT(NobodyHears) {
 REPORT(PlainAssertion) {
   feed("/n", {1});
   EXPECT_EQ(expect<Int32>("/n").data, 2);
+}
+
+REPORT(GateFault) {
+  Graph graph;
+  graph.node("net", never_ready);
+  graph.node("http", idle, {.deps = {ready("net")}});
+  ASSERT_TRUE(quietly(graph).start());
+}
+
+REPORT(Lifecycle) {
+  Graph graph;
+  auto& counter = graph.node("counter", count_up, {.beat_timeout = 50ms}, writes<Int32>("count"));
+  up(graph);
+  sleep_for(20ms);
+  counter.inject(Fault::stall());
+  expect_sequence({message<Int32>("count"), stale(counter), recovered(counter)});
 }
 
 REPORT(Crash) {

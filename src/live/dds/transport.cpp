@@ -73,6 +73,7 @@ class DdsTransport : public Transport {
   }
 
   bool is_connected(const Endpoint& peer) override { return discovery_.is_connected(peer); }
+  void doubt_peers() override { discovery_.doubt_peers(); }
 
  private:
   Discovery discovery_;

@@ -83,6 +83,8 @@ class RclTransport : public Transport {
     return peer.is_local || node.empty() || session_.probe.is_confirmed(node);
   }
 
+  void doubt_peers() override { session_.probe.invalidate(); }
+
  private:
   /// A node that has the name of an earlier one has not answered yet.
   std::function<void(const Endpoint&)> on_newcomer_ = [this](const Endpoint& /*endpoint*/) {

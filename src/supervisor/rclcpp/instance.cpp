@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 /// For a program that has not done it itself. Signals stay the supervisor's.
 void initialize_rclcpp() {
   if (rclcpp::ok()) return;
-  rclcpp::init(0, nullptr, {}, rclcpp::SignalHandlerOptions::None);
+  rclcpp::init(0, nullptr, rclcpp::InitOptions(), rclcpp::SignalHandlerOptions::None);
   (void)std::atexit([] { rclcpp::shutdown(); });
 }
 

@@ -25,6 +25,7 @@ class Discovery : public api::DomainParticipantListener {
 
   /// See Transport::is_connected.
   [[nodiscard]] bool is_connected(const Endpoint& peer);
+  void doubt_peers() { handshake_.start_again(); }
 
   /// Reports a service of that name whose two ends are on different vendors.
   void check_vendors(const std::string& service) const;

@@ -25,6 +25,9 @@ class Handshake {
   /// Whether `peer` has acknowledged every endpoint that we have announced.
   [[nodiscard]] bool is_complete(const rtps::GuidPrefix_t& peer);
 
+  /// Every peer must acknowledge one more.
+  void start_again() { marked_.clear(); }
+
  private:
   [[nodiscard]] bool has_acknowledged(const rtps::GuidPrefix_t& peer) const;
   [[nodiscard]] uint64_t count_announcements() const;
