@@ -2,6 +2,10 @@
 
 rehearse_add_layer(kernel PUBLIC Threads::Threads)
 rehearse_add_layer(threads OBJECT PUBLIC rehearse::kernel PRIVATE ${CMAKE_DL_LIBS})
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[a-z,]*thread")
+  # ThreadSanitizer calls this layer before it is ready to watch. What that calls must be inlined.
+  target_compile_options(rehearse_threads PRIVATE -fno-sanitize=thread -O2)
+endif()
 find_path(REHEARSE_LIBDW_HEADERS elfutils/libdwfl.h REQUIRED)
 target_include_directories(rehearse_threads SYSTEM PRIVATE "${REHEARSE_LIBDW_HEADERS}")
 rehearse_add_layer(message PUBLIC rehearse::kernel rehearse::rosidl PRIVATE fastcdr)

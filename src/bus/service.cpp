@@ -50,8 +50,10 @@ ServiceServer::ServiceServer(Bus& bus, const Owner& owner, const std::string& se
              queue_.pop_front();
              handler(request, reply);
            }),
-      inlet_(bus, owner, service, type, [this](const Arrival& request, Reply reply) {
+      inlet_(bus, owner, service, type, [this, &owner](const Arrival& request, Reply reply) {
+        constexpr size_t most_requests = 1000;
         queue_.emplace_back(request.message, std::move(reply));
+        if (owner.may_fall_far_behind() && queue_.size() > most_requests) return queue_.pop_front();
         job_.post();
       }) {}
 

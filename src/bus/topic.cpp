@@ -66,8 +66,8 @@ void TopicReader::receive(const AnyMessage& message) {
   if (queue_.size() == listing_->qos.depth) {
     queue_.pop_front();
     ++dropped_;
-    // A stall may last for days, so this message takes over the turn of the one that it replaces.
-    if (owner_.stalls > 0) return queue_.push_back(message);
+    // This message takes over the turn of the one that it replaces.
+    if (owner_.may_fall_far_behind()) return queue_.push_back(message);
     ++void_turns_;
   }
   queue_.push_back(message);

@@ -13,7 +13,7 @@ enum class Change : uint8_t {
   Started,
   Ready,
   Stopping,  ///< It has been asked to stop.
-  Exited,    ///< The detail is "stopped", "returned" or "crashed".
+  Exited,    ///< The detail is "stopped", "returned", "crashed", or for a process "killed".
   Paused,
   Resumed,
   Stale,

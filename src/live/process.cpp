@@ -22,8 +22,6 @@
 namespace rehearse {
 namespace {
 
-constexpr size_t kept_output = size_t{1} << 20;
-
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);

@@ -20,6 +20,8 @@ namespace rehearse {
 /// is killed, with all of its descendants. Members are safe from any thread.
 class ChildProcess {
  public:
+  static constexpr size_t kept_output = size_t{1} << 20;
+
   struct Command {
     /// The program, which is looked up in `PATH`, and its arguments. No shell reads them.
     std::vector<std::string> arguments;

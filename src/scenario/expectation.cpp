@@ -148,9 +148,11 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
                           list_events({match})));
   }
   if (is_lifecycle) {
-    if (options.allow_absent || !target.stream().events().empty() ||
-        target.change == Change::Started)
-      return;
+    const bool has_started = target.stream().lost_through() > 0 ||
+                             std::ranges::any_of(target.stream().events(), [](const Event& event) {
+                               return describe_lifecycle(event.payload) == to_text(Change::Started);
+                             });
+    if (options.allow_absent || has_started || target.change == Change::Started) return;
     verb.fail(
         " proves nothing: the node has never been started. If that is as it should be, pass "
         ".allow_absent = true.");

@@ -13,15 +13,16 @@ namespace detail {
 std::optional<NodeFault> Launch::stop(Verb& verb) {
   if (!is_running_) return std::nullopt;
   if (!std::exchange(is_asked_to_stop_, true)) events_->write(Change::Stopping);
-  if (!is_wedged_) {
-    lift_faults();
-    end(verb);
-    note_exit("stopped");
-    if (!run_.scheduler().halted()) verb.settle_sim();
-    return std::nullopt;
-  }
   const Duration timeout = verb.start_timeout(NodeSpec().ack_timeout);
-  if (verb.wait([this] { return !is_running_; })) return std::nullopt;
+  if (is_wedged_) {
+    if (verb.wait([this] { return !is_running_; })) return std::nullopt;
+  } else {
+    lift_faults();
+    const std::string how = end(verb);
+    note_exit(how);
+    if (!run_.scheduler().halted()) verb.settle_sim();
+    if (how != "killed") return std::nullopt;
+  }
   NodeFault fault{.node = name_,
                   .kind = NodeFault::Kind::ShutdownTimeout,
                   .reason = "it did not acknowledge within " + format_span(timeout)};
@@ -34,12 +35,13 @@ void Launch::restart(Verb& verb) {
     throw UsageError(
         "what it was made from has not been kept. Launch it again, or declare it in a Graph.");
   }
-  if (const std::optional<NodeFault> fault = stop(verb)) verb.fail(": " + to_text(*fault));
+  if (const std::optional<NodeFault> fault = stop(verb); fault && is_running_)
+    verb.fail(": " + to_text(*fault));
   begin(verb);
 }
 
 std::optional<InjectError> Launch::inject(Verb& verb, const Fault& fault) {
-  if (!is_running_ || withheld_exit_ != nullptr) return InjectError::NotRunning;
+  if (!is_running_ || !withheld_exit_.empty()) return InjectError::NotRunning;
   if (fault.kind == Fault::Kind::Crash && !can_crash()) return InjectError::NoShell;
   events_->write(Change::Injected, to_text(fault));
   switch (fault.kind) {
@@ -62,7 +64,7 @@ void Launch::clear_fault(Verb& verb) {
   events_->write(Change::Cleared);
   is_stalled_ = is_wedged_ = false;
   follow_stall();
-  if (withheld_exit_ != nullptr) note_exit(withheld_exit_);
+  if (!withheld_exit_.empty()) note_exit(std::exchange(withheld_exit_, ""));
   if (is_asked_to_stop_) stop(verb);
 }
 
@@ -74,9 +76,9 @@ void Launch::note_start(const std::string& name) {
   events_->write(Change::Started);
 }
 
-void Launch::note_exit(const char* how) {
+void Launch::note_exit(const std::string& how) {
   if (!is_running_) return;
-  withheld_exit_ = is_wedged_ ? how : nullptr;
+  withheld_exit_ = is_wedged_ ? how : "";
   if (is_wedged_) return;
   is_running_ = is_stalled_ = is_held_ = is_asked_to_stop_ = false;
   hogs_ = 0;
@@ -121,7 +123,7 @@ bool LaunchHandle::is_running() const {
 
 void LaunchHandle::stop(const Location& where) const {
   perform("stop", name(), where, [this](Verb& verb) {
-    if (const std::optional<NodeFault> fault = launch_->stop(verb))
+    if (const std::optional<NodeFault> fault = launch_->stop(verb); fault && launch_->is_running())
       verb.fail(": " + to_text(*fault));
   });
 }

@@ -32,7 +32,7 @@ class LaunchHandle {
   void stop(const Location& where = Location::current()) const;
 
   /// The same, but a wedge gives ShutdownTimeout, after 2 s. The stop then happens when the fault
-  /// is cleared.
+  /// is cleared. A process that had to be killed gives it too.
   ControlResult try_stop(const Location& where = Location::current()) const;
 
   /// Stops it if it is running, and launches it again. It cannot do that for `adopt`, or where the

@@ -30,6 +30,15 @@ void call_the_roll(Run& run) {
                           "discovery", [&run] { call_the_roll(run); });
 }
 
+/// Which endpoints were those of a process that has died cannot be told, but by their silence.
+void doubt_peers(Run& run) {
+  run.scheduler().take_mail();
+  for (Endpoint& endpoint : run.bus().graph().endpoints())
+    endpoint.may_be_dead = !endpoint.is_local;
+  run.bus().transport().doubt_peers();
+  call_the_roll(run);
+}
+
 }  // namespace
 
 LaunchedProcess::LaunchedProcess(Run& run, const std::string& name,
@@ -74,14 +83,22 @@ void LaunchedProcess::interrupt() {
   child_->signal(SIGCONT);
 }
 
-void LaunchedProcess::kill() {
-  constexpr size_t kept_output = size_t{1} << 20;
-  if (!child_) return;
+std::optional<int> LaunchedProcess::kill() {
+  if (!child_) return std::nullopt;
   interrupt();
-  (void)child_->exit_status(grace_period);
+  const std::optional<int> status = child_->exit_status(grace_period);
   earlier_output_ = output();
-  earlier_output_.erase(0, earlier_output_.size() - std::min(earlier_output_.size(), kept_output));
+  earlier_output_.erase(
+      0, earlier_output_.size() - std::min(earlier_output_.size(), ChildProcess::kept_output));
   child_.reset();
+  return status;
+}
+
+std::string LaunchedProcess::end(Verb& /*verb*/) {
+  const std::optional<int> status = kill();
+  if (!status || WIFSIGNALED(*status)) doubt_peers(run());
+  if (!status) return "killed";
+  return WIFSIGNALED(*status) && WTERMSIG(*status) != SIGINT ? "crashed" : "stopped";
 }
 
 void LaunchedProcess::crash(Verb& /*verb*/) {
@@ -89,13 +106,7 @@ void LaunchedProcess::crash(Verb& /*verb*/) {
   is_interrupted_ = true;
   child_->signal(SIGKILL);
   kill();
-
-  // Which endpoints were its cannot be told, except that they no longer answer.
-  run().scheduler().take_mail();
-  for (Endpoint& endpoint : run().bus().graph().endpoints())
-    endpoint.may_be_dead = !endpoint.is_local;
-  run().bus().transport().doubt_peers();
-  call_the_roll(run());
+  doubt_peers(run());
 }
 
 void LaunchedProcess::stall(bool is_stalled) {

@@ -22,8 +22,7 @@ class Provider {
       : slot_(&slot), licence_(std::move(licence)) {}
 
   void provide(T value) const {
-    if (!licence_.expired())
-      detail::Belongings::provide(*slot_, std::make_shared<T>(std::move(value)));
+    detail::Belongings::provide(*slot_, std::make_shared<T>(std::move(value)), licence_);
   }
 
  private:

@@ -66,7 +66,8 @@ void Belongings::settle_exit(bool has_crashed) {
   if (has_crashed) {
     exit->slot->remove();
   } else if (exit_value_) {
-    exit->slot->fill(std::move(exit_value_), false);
+    const AnySlot::Value value = std::move(exit_value_);
+    provide(*exit->slot, value, value);
   }
 }
 

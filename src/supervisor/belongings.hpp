@@ -33,7 +33,9 @@ class Belongings {
 
   [[nodiscard]] void* held(const AnySlot& slot) const;
   [[nodiscard]] Licence licence() const { return licence_; }
-  static void provide(AnySlot& slot, AnySlot::Value value) { slot.fill(std::move(value), false); }
+  static void provide(AnySlot& slot, AnySlot::Value value, const Licence& licence) {
+    slot.fill(std::move(value), &licence);
+  }
 
   /// It lives until `release`.
   template <class T>

@@ -1,5 +1,7 @@
 #include "rehearse/supervisor/internal/core.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "rehearse/kernel/lane.hpp"
@@ -104,14 +106,32 @@ void Core::clear_fault(NodeRecord& node, const Location& where) {
 }
 
 std::shared_ptr<const Operation> Core::submit(Order order, NodeRecord* node) {
+  if (order == Order::Shutdown) {
+    is_shutting_down_ = true;
+    operations_.clear();
+  }
   wake();
   return operations_.emplace_back(
       std::make_shared<Operation>(*this, order, node != nullptr ? &ward_of(*node) : nullptr));
 }
 
+void Core::request(Order order, NodeRecord& node) {
+  constexpr size_t most_requests = 10'000;
+  const auto last = std::ranges::find(operations_.rbegin(), operations_.rend(), &ward_of(node),
+                                      &Operation::target);
+  const bool is_repeat =
+      last != operations_.rend() && (*last)->is_queued() && (*last)->order() == order;
+  if (is_repeat || is_shutting_down_) return;
+  if (operations_.size() < most_requests || order == Order::Recover)
+    return (void)submit(order, &node);
+  const std::string text = fmt::format("a request for \"{}\" was refused, since {} are waiting",
+                                       node.name, most_requests);
+  surroundings_->survives_exceptions() ? log(LogLevel::Error, text) : scheduler().fail(text);
+}
+
 Lane* Core::lane_of(const ExecutorSlot& slot) {
   const auto found = executors_.find(slot.name());
-  return found == executors_.end() ? nullptr : found->second.lane;
+  return found == executors_.end() || !found->second.is_open ? nullptr : found->second.lane;
 }
 
 void Core::note_change(const NodeRecord& node) {
@@ -136,14 +156,21 @@ void Core::bury(std::unique_ptr<Instance> instance) {
 
 void Core::open_executor(ExecutorSlot& slot) {
   Lane& lane = scheduler().add_lane();
-  const Owner& owner = scheduler().add_owner(fmt::format("executor \"{}\"", slot.name()));
-  const auto serve = [this, &lane, &owner, set_up = *slot.set_up_] {
-    const std::lock_guard lock(scheduler());
-    if (set_up) scheduler().run_as(owner, "its set-up", [&] { scheduler().unlocked(set_up); });
-    lane.serve([this] { return is_closing_; }, 2 * forever);
-  };
+  Owner& owner = scheduler().add_owner(fmt::format("executor \"{}\"", slot.name()));
+  if (surroundings_->survives_exceptions())
+    owner.on_exception = [this](const std::string& text) { log(LogLevel::Error, text); };
+  Executor& executor = executors_[slot.name()] = {&lane, {}, !*slot.set_up_};
   const auto owned = Scheduler::act_as(&owner);
-  executors_.emplace(slot.name(), Executor{&lane, std::thread(serve)});
+  executor.thread = std::thread([this, &executor, &owner, &slot] {
+    const std::lock_guard lock(scheduler());
+    scheduler().run_as(owner, "its set-up", [&] {
+      if (executor.is_open) return;
+      scheduler().unlocked(*slot.set_up_);
+      executor.is_open = true;
+      note_filled(slot);
+    });
+    executor.lane->serve([this] { return is_closing_; }, 2 * forever);
+  });
 }
 
 void Core::look_again(const NodeRecord& node) {

@@ -56,6 +56,7 @@ void Instance::end() {
   scheduler_.unlocked([this] { belongings_->release(); });
   report_end();
   is_over_ = true;
+  core_.wake();
 }
 
 void Instance::report_end() {

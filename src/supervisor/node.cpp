@@ -8,9 +8,14 @@
 namespace rehearse {
 namespace {
 
-detail::Core& core_of(const detail::NodeRecord& record) {
-  if (detail::Core* core = record.plan->tether->core()) return *core;
+[[noreturn]] void refuse_unsupervised(const detail::NodeRecord& record) {
   throw UsageError("the graph of node " + quote(record.name) + " is not being supervised");
+}
+
+detail::Core& core_of(const detail::NodeRecord& record) {
+  detail::Core* core = record.plan->tether->core();
+  if (core == nullptr) refuse_unsupervised(record);
+  return *core;
 }
 
 }  // namespace
@@ -42,9 +47,10 @@ InjectResult GraphNode::inject(const Fault& fault, const Location& where) {
 void GraphNode::clear_fault(const Location& where) { core_of(record_).clear_fault(record_, where); }
 
 void GraphNode::request(Control control) {
-  detail::Core& core = core_of(record_);
-  const std::lock_guard lock(core.scheduler());
-  core.submit(detail::order_for(control), &record_);
+  const auto request = [this, control](detail::Core& core) {
+    core.request(detail::order_for(control), record_);
+  };
+  if (!record_.plan->tether->post(request)) refuse_unsupervised(record_);
 }
 
 }  // namespace rehearse

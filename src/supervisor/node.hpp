@@ -50,9 +50,10 @@ class GraphNode {
   /// How many lives it has begun.
   [[nodiscard]] uint64_t lives() const;
 
-  // These throw UsageError unless the graph is being supervised.
+  // These throw UsageError unless the graph is being supervised. Another thread must not be in the
+  // first two as that ends.
 
-  /// A stall and a wedge last until they are cleared, or the life ends.
+  /// A wedge lasts until it is cleared or the node crashes. A stall also ends at a stop.
   InjectResult inject(const Fault& fault, const Location& where = Location::current());
 
   /// Ends a stall and a wedge, and lets happen what the wedge has withheld.

@@ -1,5 +1,6 @@
 #include "rehearse/supervisor/internal/operation.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -73,10 +74,14 @@ void Operation::advance() {
 }
 
 void Operation::begin() {
-  if (order_ == Order::Recover && !target_->claim_recovery()) {
+  // A node that is well by now is left alone, but an earlier attempt may have left dependents down.
+  const bool is_called_off = order_ == Order::Recover && !target_->claim_recovery();
+  const bool is_well = order_ == Order::Recover && target_->is_healthy();
+  if (is_called_off || (is_well && !has_dependent_to_start())) {
     step_ = Step::Done;
     return;
   }
+  if (order_ == Order::Recover) target_->count_recovery();
   core_.log(LogLevel::Info, title() + " begins");
   const bool is_restart = order_ == Order::Restart || order_ == Order::Recover;
   if (is_restart && held_nodes(core_)[target_->node().index]) {
@@ -87,9 +92,16 @@ void Operation::begin() {
     return end();
   }
   step_ = Step::Down;
-  stopped_ = nodes_to_stop();
+  if (!is_well) stopped_ = nodes_to_stop();
   wave_.emplace(core_, order_ == Order::Shutdown ? Wave::Way::DownRegardless : Wave::Way::Down,
                 stopped_);
+}
+
+bool Operation::has_dependent_to_start() const {
+  const NodeSet held = held_nodes(core_);
+  return std::ranges::any_of(
+      members_of(core_, kin_of(core_, target_, Toward::Dependents)),
+      [&](const Ward* ward) { return ward->is_owed_a_start && !held[ward->node().index]; });
 }
 
 std::vector<Ward*> Operation::nodes_to_stop() {

@@ -67,17 +67,19 @@ void Tether::attach(Core* core) {
   core_ = core;
 }
 
-void Tether::announce(Gate& gate) {
+bool Tether::post(std::function<void(Core&)> work) {
   std::unique_lock lock(mutex_);
   Core* core = core_;
-  if (core == nullptr) return;
+  if (core == nullptr) return false;
   if (core->scheduler().is_virtual()) {
     lock.unlock();
-    return core->note_filled(gate);
+    work(*core);
+  } else {
+    core->scheduler().mailbox().put([self = shared_from_this(), core, work = std::move(work)] {
+      if (self->core() == core) work(*core);
+    });
   }
-  core->scheduler().mailbox().put([self = shared_from_this(), core, &gate] {
-    if (self->core() == core) core->note_filled(gate);
-  });
+  return true;
 }
 
 Plan::~Plan() { supervisor.reset(); }

@@ -67,14 +67,17 @@ int supervise_until_interrupted(Graph& graph, UnitSettings settings) {
   const auto close = [](Supervisor* open) { open->close(); };
   const std::unique_ptr<Supervisor, decltype(close)> closer(&supervisor, close);
 
-  const bool is_up = static_cast<bool>(supervisor.start());
-  if (is_up) world.scheduler().wait(Standalone::is_interrupted, forever);
-  if (!graph.plan().tether->core()->carry_out("teardown", detail::Order::Shutdown, nullptr, {})) {
-    // The node's thread could not be joined.
+  detail::Core& core = *graph.plan().tether->core();
+  const auto bring_up = core.submit(detail::Order::Start, nullptr);
+  const auto has_failed = [&] { return bring_up->is_done() && bring_up->fault(); };
+  world.scheduler().wait([&] { return has_failed() || Standalone::is_interrupted(); }, forever);
+  if (!core.carry_out("teardown", detail::Order::Shutdown, nullptr, {}) ||
+      world.scheduler().halted()) {
+    // There may be a thread that cannot be joined.
     (void)std::fflush(nullptr);
     std::_Exit(1);
   }
-  return is_up && !world.scheduler().halted() ? 0 : 1;
+  return has_failed() ? 1 : 0;
 }
 
 }  // namespace

@@ -2,21 +2,24 @@
 
 #include <fmt/core.h>
 
-#include "rehearse/supervisor/internal/plan.hpp"
+#include "rehearse/supervisor/internal/core.hpp"
 
 namespace rehearse {
 
-void detail::Gate::announce() { plan_.tether->announce(*this); }
+void detail::Gate::announce() {
+  plan_.tether->post([this](Core& core) { core.note_filled(*this); });
+}
 
 bool detail::AnySlot::is_filled() const {
   const std::lock_guard lock(mutex_);
   return value_ != nullptr;
 }
 
-void detail::AnySlot::fill(Value value, bool is_from_outside) {
-  if (is_from_outside) note_provided_from_outside();
+void detail::AnySlot::fill(Value value, const std::weak_ptr<void>* licence) {
+  if (licence == nullptr) note_provided_from_outside();
   {
     const std::lock_guard lock(mutex_);
+    if (licence != nullptr && licence->expired()) return;
     std::swap(value_, value);
     ++edition_;
   }

@@ -56,7 +56,8 @@ class AnySlot : public Gate {
   [[nodiscard]] bool is_filled() const;
 
  protected:
-  void fill(Value value, bool is_from_outside);
+  /// A node gives its `licence`, and the value is dropped if that has expired.
+  void fill(Value value, const std::weak_ptr<void>* licence);
   Value remove();
 
  private:
@@ -79,7 +80,7 @@ class Slot : public detail::AnySlot {
   using AnySlot::AnySlot;
 
   /// Replaces the last value. If that has been lent, it is dropped when it comes back.
-  void provide(T value) { fill(std::make_shared<T>(std::move(value)), true); }
+  void provide(T value) { fill(std::make_shared<T>(std::move(value)), nullptr); }
 
   /// Nothing if it is empty, or its value has been lent.
   std::optional<T> take() {

@@ -40,7 +40,9 @@ class TaskInstance : public HostedInstance {
   }
 
   void crash(const std::string& cause) override {
-    if (note_crash(cause)) end_soon();
+    if (!note_crash(cause)) return;
+    silence();
+    end_soon();
   }
 
   void abandon() override {

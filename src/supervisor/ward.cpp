@@ -23,25 +23,28 @@ Ward::Ward(Core& core, NodeRecord& node)
       node_(node),
       events_(core.scheduler(), core.bus().log(), node.name),
       recovery_(core.scheduler(), core.owner(), "a restart",
-                [this] { core_.submit(Order::Recover, &node_); }) {
+                [this] { core_.request(Order::Recover, node_); }) {
   if (!node.spec.beat_timeout) return;
   monitor_.emplace(core.scheduler(), core.owner(), *node.spec.beat_timeout,
                    [this](bool is_stale) { note_staleness(is_stale); });
 }
 
-std::optional<NodeFault> Ward::try_start() {
+Duration Ward::now() const { return core_.scheduler().now(); }
+
+std::optional<NodeFault> Ward::try_start(Duration deadline) {
   if (!is_at_rest() && !is_asked_to_stop_) {
     is_owed_a_start = false;
     return std::nullopt;
   }
-  if (std::optional<NodeFault> gate = find_shut_gate()) return gate;
+  if (std::optional<NodeFault> gate = find_shut_gate(deadline)) return gate;
   const bool is_paused = phase() == Phase::Paused;
   if (!is_paused) {
     belongings_ = std::make_shared<Belongings>(node_.name, node_.needs.claims);
     if (std::optional<NodeFault> gate = belongings_->claim()) return gate;
   }
   cancel_recovery();
-  is_owed_a_start = has_come_up_ = false;
+  is_owed_a_start = has_given_up_ = false;
+  came_up_at_.reset();
   node_.status.phase = Phase::Starting;
   if (is_paused) {
     instance_->resume();
@@ -52,7 +55,7 @@ std::optional<NodeFault> Ward::try_start() {
   return std::nullopt;
 }
 
-std::optional<NodeFault> Ward::find_shut_gate() const {
+std::optional<NodeFault> Ward::find_shut_gate(Duration deadline) const {
   using enum NodeFault::Kind;
   if (!is_at_rest())
     return NodeFault{node_.name, ShutdownTimeout, "", "it has not acknowledged an earlier stop"};
@@ -65,7 +68,8 @@ std::optional<NodeFault> Ward::find_shut_gate() const {
     const Ward& dependency = core_.ward_of(*other);
     const bool is_up = dependency.phase() == Phase::Running && !dependency.is_asked_to_stop_;
     const bool has_done_its_job = dependency.last_ending_ == Ending::Returned;
-    if (needs_ready ? is_up && other->status.is_ready : is_up || has_done_its_job) continue;
+    const bool is_ready = other->status.is_ready && dependency.ready_at_ <= deadline;
+    if (needs_ready ? is_up && is_ready : is_up || has_done_its_job) continue;
     return NodeFault{node_.name, ReadyDepTimeout, other->name,
                      fmt::format("its dependency \"{}\" {}", other->name,
                                  is_up ? "is not ready" : dependency.explain_absence())};
@@ -90,8 +94,7 @@ void Ward::deliver_stop() {
   if (!is_asked_to_stop_ || is_wedged_ || is_doomed_ || !instance_ || phase() != Phase::Running ||
       std::exchange(is_told_to_stop_, true))
     return;
-  if (node_.spec.mode == Mode::Pause) return instance_->pause();
-  instance_->stop();
+  node_.spec.mode == Mode::Pause ? instance_->pause() : instance_->stop();
   if (std::exchange(is_stalled_, false)) instance_->stall(false);
 }
 
@@ -104,10 +107,10 @@ void Ward::report(const NodeFault& fault) {
 void Ward::recover() {
   if (!node_.spec.restart || is_recovering_) return;
   const RestartPolicy& policy = *node_.spec.restart;
-  const Duration now = core_.scheduler().now();
-  while (!recoveries_.empty() && now - recoveries_.front() >= Duration(policy.window))
+  while (!recoveries_.empty() && now() - recoveries_.front() >= Duration(policy.window))
     recoveries_.pop_front();
   if (recoveries_.size() >= policy.budget) {
+    if (std::exchange(has_given_up_, true)) return;
     return announce(Change::GaveUp,
                     fmt::format("it has had {} within {}", count_of(recoveries_.size(), "restart"),
                                 format_span(policy.window)),
@@ -116,14 +119,7 @@ void Ward::recover() {
   const Duration backoff =
       scaled(policy.backoff, std::exp2(static_cast<double>(recoveries_.size())));
   is_recovering_ = true;
-  recovery_.post_at(now + std::min<Duration>(backoff, policy.max_backoff));
-}
-
-bool Ward::claim_recovery() {
-  if (!std::exchange(is_recovering_, false)) return false;
-  if (is_wanted() && !(monitor_ && monitor_->is_stale())) return false;
-  recoveries_.push_back(core_.scheduler().now());
-  return true;
+  recovery_.post_at(now() + std::min<Duration>(backoff, policy.max_backoff));
 }
 
 void Ward::cancel_recovery() {
@@ -189,7 +185,7 @@ void Ward::note_running(Change change) {
 }
 
 void Ward::note_up() {
-  has_come_up_ = true;
+  came_up_at_ = now();
   core_.note_change(node_);
 }
 
@@ -208,7 +204,7 @@ void Ward::note_end(Ending ending, const std::string& cause) {
     // An exit value that is replaced is destroyed, which is a user's code.
     core_.scheduler().unlocked([&] { belongings->settle_exit(ending == Ending::Crashed); });
     last_ending_ = ending;
-    has_come_up_ = has_come_up_ || ending != Ending::Crashed;
+    if (!came_up_at_ && ending != Ending::Crashed) came_up_at_ = now();
     is_stalled_ = is_wedged_ = is_doomed_ = false;
     node_.status.is_ready = false;
     come_to_rest(Phase::Down);
@@ -222,13 +218,14 @@ void Ward::note_end(Ending ending, const std::string& cause) {
 }
 
 void Ward::beat() {
-  const Duration now = core_.scheduler().now();
-  node_.status.last_beat.store(core_.steady_time(now), std::memory_order_release);
-  if (monitor_) monitor_->beat(now);
+  const Duration time = now();
+  node_.status.last_beat.store(core_.steady_time(time), std::memory_order_release);
+  if (monitor_) monitor_->beat(time);
 }
 
 void Ward::set_ready(bool is_ready) {
   if (node_.status.is_ready.exchange(is_ready) || !is_ready) return;
+  ready_at_ = now();
   announce(Change::Ready);
   core_.note_change(node_);
 }
@@ -253,6 +250,7 @@ void Ward::acknowledge(std::function<void()> acknowledgement) {
 void Ward::come_to_rest(Phase phase) {
   is_asked_to_stop_ = is_told_to_stop_ = false;
   if (monitor_) monitor_->stop();
+  came_to_rest_at_ = now();
   node_.status.phase = phase;
   core_.note_change(node_);
 }

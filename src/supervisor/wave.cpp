@@ -55,7 +55,7 @@ void Wave::step_up(Entry& entry) {
   Ward& ward = *entry.ward;
   const NodeSpec& spec = ward.node().spec;
   if (entry.stage != Stage::Asked) {
-    std::optional<NodeFault> gate = ward.try_start();
+    std::optional<NodeFault> gate = ward.try_start(entry.deadline);
     if (gate && entry.is_late) {
       gate->reason = fmt::format("after {}, {}", format_span(spec.gate_timeout), gate->reason);
       return finish(entry, gate);
@@ -64,23 +64,26 @@ void Wave::step_up(Entry& entry) {
     if (gate) return;
     enter(entry, Stage::Asked, spec.start_timeout);
   }
-  if (ward.has_come_up()) return finish(entry, {});
-  if (!ward.is_at_rest() && !entry.is_late) return;
+  // The alarm is not enough, since the node may have been blocking the supervisor's own thread.
+  const std::optional<Duration> came_up = ward.came_up_at();
+  if (came_up && *came_up <= entry.deadline) return finish(entry, {});
+  const bool has_crashed = !came_up && ward.is_at_rest();
+  if (!came_up && !has_crashed && !entry.is_late) return;
   finish(entry, NodeFault{.node = ward.node().name,
                           .kind = NodeFault::Kind::StartFailed,
-                          .reason = ward.is_at_rest() ? "it crashed as it started"
-                                                      : "it was still starting after " +
-                                                            format_span(spec.start_timeout)});
+                          .reason = has_crashed ? "it crashed as it started"
+                                                : "it was still starting after " +
+                                                      format_span(spec.start_timeout)});
 }
 
 void Wave::step_down(Entry& entry) {
   Ward& ward = *entry.ward;
   const Duration timeout = ward.node().spec.ack_timeout;
-  if (ward.is_at_rest()) return finish(entry, {});
+  if (ward.is_at_rest() && ward.came_to_rest_at() <= entry.deadline) return finish(entry, {});
   if (entry.stage == Stage::Free) {
     enter(entry, Stage::Asked, timeout);
     ward.ask_to_stop();
-  } else if (entry.is_late) {
+  } else if (entry.is_late || ward.is_at_rest()) {
     finish(entry, NodeFault{.node = ward.node().name,
                             .kind = NodeFault::Kind::ShutdownTimeout,
                             .reason = "it did not acknowledge within " + format_span(timeout)});
@@ -98,7 +101,8 @@ void Wave::enter(Entry& entry, Stage stage, Duration timeout) {
     entry.is_late = true;
     core_.note_change(entry.ward->node());
   });
-  entry.alarm->post_at(scheduler.now() + timeout);
+  entry.deadline = scheduler.now() + timeout;
+  entry.alarm->post_at(entry.deadline);
 }
 
 void Wave::finish(Entry& entry, const std::optional<NodeFault>& fault) {
@@ -108,7 +112,7 @@ void Wave::finish(Entry& entry, const std::optional<NodeFault>& fault) {
   if (fault) {
     entry.ward->report(*fault);
     if (!fault_) fault_ = fault;
-    if (way_ != Way::DownRegardless) return;
+    if (way_ == Way::Up || (way_ == Way::Down && !entry.ward->is_at_rest())) return;
   }
   for (Entry* follower : entry.followers) {
     if (--follower->blockers == 0) free(*follower);

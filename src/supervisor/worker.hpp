@@ -93,7 +93,9 @@ class WorkerBase : public Unit {
 
   /// Null once it has been asked to stop.
   AnyMessage take_from(detail::MessageQueue& queue) const {
-    return is_stopping() ? AnyMessage() : queue.take();
+    // It is taken in any case, or it would end every later wait at once.
+    const AnyMessage message = queue.take();
+    return is_stopping() ? AnyMessage() : message;
   }
 
  private:

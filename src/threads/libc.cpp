@@ -8,11 +8,13 @@ namespace rehearse::threads {
 namespace {
 
 void* find_next(const char* name) {
-  // Before glibc 2.36, dlsym gives the obsolete version of the functions of condition variables.
-  void* found = std::string_view(name).starts_with("pthread_cond_")
-                    ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2")
-                    : nullptr;
-  return found != nullptr ? found : dlsym(RTLD_NEXT, name);
+  void* found = dlsym(RTLD_NEXT, name);
+  // Before glibc 2.36, that is the obsolete version of the functions of condition variables. To ask
+  // for the new one every time would pass over a sanitizer's.
+  const bool is_obsolete = std::string_view(name).starts_with("pthread_cond_") &&
+                           found == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
+  void* current = is_obsolete ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : nullptr;
+  return current != nullptr ? current : found;
 }
 
 }  // namespace

@@ -90,7 +90,10 @@ void UnitHost::log(LogLevel level, std::string_view text) {
   line.level = static_cast<uint8_t>(level);
   line.name = logger_of(node().full());
   line.msg = text;
-  if (settings_.echo_logs) fmt::print(stderr, "[{}] [{}]: {}\n", to_text(level), line.name, text);
+  // A robot goes on when its log's disk is full.
+  if (settings_.echo_logs)
+    (void)std::fputs(fmt::format("[{}] [{}]: {}\n", to_text(level), line.name, text).c_str(),
+                     stderr);
   rosout_.use([&](TopicWriter& writer) { writer.write(AnyMessage(std::move(line))); });
 }
 

@@ -213,7 +213,7 @@ SCENARIO(GraphOfNodes, GoStaleAndAreRestartedAfterACrash) {
 SCENARIO(GraphOfNodes, PauseInPlaceAndTakeAWedge) {
   watch<Int32>("out");
   Graph graph;
-  auto& scaler = graph.node<Scaler>("scaler", {.mode = Mode::Pause, .ack_timeout = 1s});
+  auto& scaler = graph.node<Scaler>("scaler", {.mode = Mode::Pause});
   auto& supervisor = up(graph);
   set_parameter("/scaler", "factor", 5);
   scaler.inject(Fault::wedge());

@@ -77,5 +77,12 @@ TEST(GraphProgram, DrawsAndLintsItself) {
   EXPECT_EQ(WEXITSTATUS(run_to_end({{DRONE_PROGRAM, "--lint", "--allow"}}).status), 2);
 }
 
+LIVE(GraphProcess, HasNoExecutorWhoseSetUpThrew) {
+  const Process process = launch_process({PEER_PROGRAM, "unprivileged_graph"}, {.exit_code = 1});
+  expect_exit(process, {.timeout = amply});
+  EXPECT_THAT(process.output(), testing::AllOf(HasSubstr("not permitted"),
+                                               ContainsRegex("ExecutorSlotEmpty.*base: exited")));
+}
+
 }  // namespace
 }  // namespace rehearse::test

@@ -63,6 +63,11 @@ Graph graph_named(std::string_view name) {
   graph.node("tally", tally, {.deps = {"base"}, .restart = RestartPolicy()}, reads<Int32>("in"),
              writes<Int32>("out"));
   if (name == "gated_graph") graph.node("gated", idle, {.deps = {ready("base")}});
+  if (name == "unprivileged_graph") {
+    auto& urgent = graph.executor("urgent");
+    urgent.provide([] { throw std::runtime_error("not permitted"); });
+    graph.node("pilot", idle, {.executor = &urgent});
+  }
   if (name == "stuck_graph") {
     graph.thread("stuck", [](ThreadWorker& /*self*/) { std::this_thread::sleep_for(1h); },
                  {.deps = {"base"}, .ack_timeout = 10ms});

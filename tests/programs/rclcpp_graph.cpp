@@ -34,7 +34,8 @@ int main(int argc, char** argv) {
   bool has_thrown = false;
   Graph graph;
   graph.node("counter", counter, {}, writes<Int32>("in"));
-  graph.node<Fickle>("fickle", {.deps = {"counter"}, .restart = RestartPolicy()},
+  graph.node<Fickle>("fickle",
+                     {.deps = {"counter"}, .restart = RestartPolicy(), .multi_threaded = true},
                      std::ref(has_thrown));
   return run(argc, argv, graph);
 }

@@ -23,7 +23,7 @@ class Chain : public Scenario {
   }
 
   Graph graph;
-  GraphNode& upload = graph.node("upload", idle, {.deps = {ready("net")}, .ack_timeout = 500ms});
+  GraphNode& upload = graph.node("upload", idle, {.deps = {ready("net")}, .ack_timeout = 1s});
   GraphNode& net = graph.node("net", idle, {.deps = {"wifi"}});
   GraphNode& wifi = graph.node("wifi", idle);
   GraphNode& blink = graph.node("blink", idle);
@@ -312,6 +312,60 @@ FAILING_SCENARIO(Controls, AWorkerCannotWaitForTheSupervisor, SAYS("Use the node
   });
   supervisor = &quietly(graph);
   supervisor->start();
+}
+
+SCENARIO(Sim, ANodeThatBlocksTheSupervisorsOwnThreadIsStillLate) {
+  const auto blocking = [](Worker& self, Duration to_start, Duration to_be_ready,
+                           Duration to_stop) -> Task<> {
+    std::this_thread::sleep_for(to_start);
+    co_await self.delay(1ms);
+    std::this_thread::sleep_for(to_be_ready);
+    co_await idle(self);
+    std::this_thread::sleep_for(to_stop);
+  };
+  Graph graph;
+  auto& starter = graph.node("starter", blocking, {.start_timeout = 1s}, 2s, 0s, 0s);
+  graph.node("unready", blocking, {}, 0s, 200ms, 0s);
+  auto& waiter = graph.node("waiter", idle, {.deps = {ready("unready")}});
+  auto& stopper = graph.node("stopper", blocking, {.deps = {starter}}, 0s, 0s, 3s);
+  auto& supervisor = quietly(graph);
+
+  EXPECT_FAULT(supervisor.start_node(starter), "starter", Kind::StartFailed, "");
+  EXPECT_FAULT(supervisor.apply_control(waiter, Control::Activate), "waiter", Kind::ReadyDepTimeout,
+               "unready");
+  ASSERT_TRUE(supervisor.start_node(stopper));
+  EXPECT_FAULT(supervisor.apply_control(starter, Control::Deactivate), "stopper",
+               Kind::ShutdownTimeout, "");
+  EXPECT_TRUE(starter.has_exited());
+}
+
+SCENARIO(Sim, APolicyTriesAgainForADependentThatWasLeftDown) {
+  Duration to_be_ready{};
+  Graph graph;
+  auto& net = graph.node("net", slow, {.restart = RestartPolicy()}, std::ref(to_be_ready), 0s);
+  auto& http = graph.node("http", idle, {.deps = {ready(net)}});
+  up(graph);
+  to_be_ready = 150ms;
+  net.inject(Fault::crash());
+  expect_sequence({crashed(net), node_event(http, Change::Failed), started(http)});
+  EXPECT_EQ(net.lives(), 2);
+}
+
+SCENARIO(Sim, RequestsThatRepeatDoNotPileUp) {
+  Graph graph;
+  auto& worker = graph.node("worker", slow, {}, 0s, 1s);
+  up(graph);
+  for (int i = 0; i < 10; ++i, sleep_for(10ms)) worker.request(Control::Restart);
+  sleep_for(1min);
+  EXPECT_EQ(worker.lives(), 3);
+}
+
+FAILING_SCENARIO(Sim, AFloodOfRequestsIsRefused, SAYS(R"(a request for "worker" was refused)")) {
+  Graph graph;
+  auto& worker = graph.node("worker", idle);
+  up(graph);
+  for (int i = 0; i <= 10'000; ++i)
+    worker.request(i % 2 == 0 ? Control::Deactivate : Control::Activate);
 }
 
 }  // namespace

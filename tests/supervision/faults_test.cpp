@@ -150,8 +150,9 @@ SCENARIO(Faults, AWorkerCanCrashItself) {
       "worker",
       [&](Worker& self, Publisher<Int32> out) -> Task<> {
         graph["worker"].inject(Fault::crash());
-        co_await self.sleep(0s);
         out.publish(number(1));
+        co_await self.sleep(0s);
+        ADD_FAILURE() << "it was resumed";
       },
       {}, writes<Int32>("out"));
   up(graph);
@@ -212,8 +213,8 @@ FAILING_SCENARIO(Lifecycle, ANodeWithNoBeatTimeoutCannotBeRefutedAsStale,
 FAILING_SCENARIO(Lifecycle, ANodeThatNeverStartedProvesNothing,
                  SAYS("the node has never been started")) {
   Graph graph;
-  graph.node("net", idle);
-  quietly(graph);
+  graph.node("net", borrowing, {}, lend(graph.resource<int>("missing")));
+  EXPECT_FALSE(quietly(graph).start());
   refute_event(started("net"), {.timeout = briefly});
   refute_event(crashed("net"), {.timeout = briefly});
 }
@@ -280,6 +281,15 @@ SCENARIO(Launches, ACrashedUnitIsRestarted) {
 
 FAILING_SCENARIO(Launches, OneWithArgumentsIsLaunchedAgainInstead, SAYS("Launch it again")) {
   launch<Doubler>({}, Qos()).restart();
+}
+
+SCENARIO(Faults, APauseEndsAStall) {
+  Graph graph;
+  auto& worker = graph.node("worker", count_up, {.mode = Mode::Pause}, writes<Int32>("count"));
+  auto& supervisor = up(graph);
+  worker.inject(Fault::stall());
+  ASSERT_TRUE(supervisor.apply_control(worker, Control::Restart));
+  expect<Int32>("count", {}, {.since = mark()});
 }
 
 }  // namespace

@@ -86,5 +86,12 @@ LIVE(ProcessFaults, AStalledOneStillStopsInGoodOrder) {
   EXPECT_THAT(process.output(), HasSubstr("teardown is complete"));
 }
 
+LIVE(ProcessFaults, OneThatIgnoresTheInterruptIsKilledAndThatIsAFault) {
+  const Process process = launch_process({"sh", "-c", "trap '' INT; echo deaf; exec sleep 600"});
+  eventually([&] { return !process.output().empty(); }, {.timeout = amply});
+  EXPECT_FAULT(process.try_stop(), "sh", Kind::ShutdownTimeout, "");
+  expect_event(node_event(process, Change::Exited, "killed"));
+}
+
 }  // namespace
 }  // namespace rehearse::test

@@ -271,7 +271,7 @@ SCENARIO(Executors, RunOnAThreadOfTheirOwnThatIsSetUpFirst) {
   auto& worker = graph.node(
       "worker",
       [&](Worker& /*self*/) -> Task<bool> { co_return set_up_on == std::this_thread::get_id(); },
-      {.executor = &executor});
+      {.executor = &executor, .gate_timeout = amply});
   up(graph);
   expect_event(exited(worker));
   EXPECT_EQ(worker.exit_slot().take(), true);
@@ -299,6 +299,42 @@ SCENARIO(Executors, GoOnWhileTheMainOneIsBlocked) {
              {.deps = {"counter", "listener"}});
   up(graph);
   EXPECT_GE(heard, 5);
+}
+
+SCENARIO(Sim, AMessageAfterAStopDoesNotEndEveryWait) {
+  Graph graph;
+  auto& thread = graph.thread(
+      "thread",
+      [](ThreadWorker& self, const Receiver<Int32>& in) {
+        for (;;) self.next(in, 100ms);
+      },
+      {}, reads<Int32>("in"));
+  up(graph);
+  thread.request(Control::Deactivate);
+  sleep_for(1s);
+  publish("in", number(1));
+  expect_event(node_event(thread, Change::Failed));
+}
+
+SCENARIO(Sim, APausedServerKeepsItsLatestThousandRequests) {
+  int served = 0;
+  Graph graph;
+  graph.node("server",
+             [&](Worker& self) {
+               self.create_service<SetBool>("set", [&](const SetBool::Request& /*request*/) {
+                 ++served;
+                 return SetBool::Response();
+               });
+               return idle(self);
+             },
+             {.mode = Mode::Pause});
+  auto& supervisor = up(graph);
+  ASSERT_TRUE(supervisor.teardown());
+  const auto client = node("client")->create_client<SetBool>("set");
+  for (int i = 0; i < 1500; ++i)
+    client.call(SetBool::Request(), [](const SetBool::Response& /*response*/) {});
+  ASSERT_TRUE(supervisor.start());
+  EXPECT_EQ(served, 1000);
 }
 
 }  // namespace

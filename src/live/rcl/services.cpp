@@ -31,6 +31,7 @@ class Server : public Resource {
                                                               rmw_request_id_t id) {
       sink_(request, [weak, id](const AnyMessage& response) mutable {
         const auto service = weak.lock();
+        const auto unowned = act_as_nobody();
         // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): rcl only reads it.
         void* data = const_cast<void*>(response.data());
         const rcl_ret_t result = service ? rcl_send_response(service.get(), &id, data) : RCL_RET_OK;
@@ -66,6 +67,7 @@ class Client : public Transport::Caller {
   }
 
   void call(const AnyMessage& request, Transport::Sink on_response) override {
+    const auto unowned = act_as_nobody();
     int64_t number = 0;
     check(rcl_send_request(handle_.get(), request.data(), &number));
     calls_.emplace(number, std::move(on_response));

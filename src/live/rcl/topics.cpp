@@ -29,6 +29,7 @@ class Sender : public Transport::Writer {
   }
 
   void write(const AnyMessage& message) override {
+    const auto unowned = act_as_nobody();
     if (message.type().is_compiled()) {
       return check(rcl_publish(handle_.get(), message.data(), nullptr));
     }

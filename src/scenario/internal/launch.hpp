@@ -26,6 +26,7 @@ class Launch {
   /// Throws UsageError if there is none.
   [[nodiscard]] virtual std::shared_ptr<void> object() const = 0;
 
+  /// After a fault it is still running, unless it has been killed.
   std::optional<NodeFault> stop(Verb& verb);
   /// Throws UsageError if it cannot be launched again.
   void restart(Verb& verb);
@@ -38,13 +39,13 @@ class Launch {
 
   [[nodiscard]] Run& run() const { return run_; }
   void note_start(const std::string& name);
-  /// `how` is "stopped", "returned" or "crashed".
-  void note_exit(const char* how);
+  void note_exit(const std::string& how);
 
  private:
   /// Starts a life, and calls `note_start`.
   virtual void begin(Verb& verb) = 0;
-  virtual void end(Verb& verb) = 0;
+  /// Returns how it went: "stopped", or for a process also "killed" or "crashed".
+  virtual std::string end(Verb& verb) = 0;
   [[nodiscard]] virtual bool can_crash() const { return true; }
   virtual void crash(Verb& verb) = 0;
   /// It is told only of a change.
@@ -67,7 +68,7 @@ class Launch {
   bool is_held_ = false;
   bool is_wedged_ = false;
   bool is_asked_to_stop_ = false;
-  const char* withheld_exit_ = nullptr;
+  std::string withheld_exit_;
 };
 
 }  // namespace rehearse::detail

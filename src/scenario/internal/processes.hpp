@@ -33,8 +33,8 @@ class LaunchedProcess : public Launch {
 
   /// Asks it to end, so that several can be stopped in the time of one.
   void interrupt();
-  /// Interrupts it, and gives it a moment first.
-  void kill();
+  /// Interrupts it, and gives it a moment first. Returns its wait status if it ended in that time.
+  std::optional<int> kill();
 
   /// Its last lines of output, for a failure report.
   [[nodiscard]] std::string report() const;
@@ -42,7 +42,7 @@ class LaunchedProcess : public Launch {
  private:
   void spawn(const std::string& name);
   void begin(Verb& /*verb*/) override { spawn(name()); }
-  void end(Verb& /*verb*/) override { kill(); }
+  std::string end(Verb& verb) override;
   void crash(Verb& verb) override;
   void stall(bool is_stalled) override;
 

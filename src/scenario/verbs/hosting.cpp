@@ -57,7 +57,10 @@ class LaunchedNode : public detail::Launch {
   [[nodiscard]] std::shared_ptr<void> object() const override { return hosting_.load()->object(); }
 
  private:
-  void end(Verb& verb) override { hosting_.load()->stop(verb); }
+  std::string end(Verb& verb) override {
+    hosting_.load()->stop(verb);
+    return "stopped";
+  }
   /// In real time nothing can end a thread that a program has not offered to end.
   [[nodiscard]] bool can_crash() const override { return !guest_.executable || run().is_sim(); }
   void crash(Verb& verb) override { hosting_.load()->crash(verb); }

@@ -30,7 +30,10 @@ class LaunchedUnit : public detail::Launch {
   }
 
  private:
-  void end(Verb& /*verb*/) override { host_.close(); }
+  std::string end(Verb& /*verb*/) override {
+    host_.close();
+    return "stopped";
+  }
 
   void crash(Verb& /*verb*/) override {
     host_.use([](UnitHost& host) { host.cut_off(); });

@@ -39,6 +39,8 @@ class Core {
   void clear_fault(NodeRecord& node, const Location& where);
 
   std::shared_ptr<const Operation> submit(Order order, NodeRecord* node);
+  /// For one that nobody waits for. It is dropped if it only repeats the last that is queued.
+  void request(Order order, NodeRecord& node);
 
   /// Null until the slot has been provided.
   Lane* lane_of(const ExecutorSlot& slot);
@@ -50,6 +52,9 @@ class Core {
   void note_filled(Gate& gate);
   void note_fault(const NodeFault& fault) { last_fault_ = fault; }
 
+  /// Has it look at its operations, and at the lives that have ended.
+  void wake();
+
   /// Takes a life that has ended, to destroy it once its thread has.
   void bury(std::unique_ptr<Instance> instance);
 
@@ -57,11 +62,12 @@ class Core {
   struct Executor {
     Lane* lane;
     std::thread thread;
+    /// Whether its set-up has returned.
+    bool is_open;
   };
 
   void open_executor(ExecutorSlot& slot);
   void look_again(const NodeRecord& node);
-  void wake();
   void advance();
   /// In sim, lets happen what the scenario's body has just set off.
   Stop settle();
@@ -83,6 +89,7 @@ class Core {
   Bus::Remarks::iterator remark_;
   Job job_;
   bool is_awake_ = false;
+  bool is_shutting_down_ = false;
   bool is_closing_ = false;
 };
 

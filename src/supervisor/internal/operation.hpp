@@ -17,7 +17,7 @@ enum class Order : uint8_t {
   StopNode,
   Start,
   Teardown,
-  Shutdown,  ///< The last teardown of a program, which stops all that can be stopped.
+  Shutdown,  ///< A program's last teardown. It cuts other orders short, and stops all that it can.
 };
 
 inline Order order_for(Control control) { return static_cast<Order>(control); }
@@ -32,6 +32,9 @@ class Operation {
   bool look_again(const Ward& ward) { return wave_ && wave_->look_again(ward); }
   void advance();
 
+  [[nodiscard]] Order order() const { return order_; }
+  [[nodiscard]] const Ward* target() const { return target_; }
+  [[nodiscard]] bool is_queued() const { return step_ == Step::Queued; }
   [[nodiscard]] bool is_done() const { return step_ == Step::Done; }
   [[nodiscard]] const std::optional<NodeFault>& fault() const { return fault_; }
 
@@ -39,6 +42,7 @@ class Operation {
   enum class Step : uint8_t { Queued, Down, Up, Done };
 
   void begin();
+  [[nodiscard]] bool has_dependent_to_start() const;
   std::vector<Ward*> nodes_to_stop();
   std::vector<Ward*> nodes_to_start();
   void end();

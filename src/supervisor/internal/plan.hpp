@@ -48,13 +48,14 @@ struct NodeRecord {
   NodeStatus status;
 };
 
-/// How slots reach the supervisor from any thread, while that may come and go.
+/// How slots and requests reach the supervisor from any thread, while that may come and go.
 class Tether : public std::enable_shared_from_this<Tether> {
  public:
   /// With null it is let go. Needs the world's lock held.
   void attach(Core* core);
   [[nodiscard]] Core* core() const { return core_; }
-  void announce(Gate& gate);
+  /// Has `work` done with the world's lock held. Returns false if there is no supervisor.
+  bool post(std::function<void(Core&)> work);
 
  private:
   std::mutex mutex_;

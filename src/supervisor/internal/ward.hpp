@@ -25,10 +25,12 @@ class Ward {
 
   // For waves and operations.
 
-  /// Spawns or resumes it, unless it is up. Returns the gate that is shut, if one is.
-  std::optional<NodeFault> try_start();
-  /// Whether it has been up since `try_start`.
-  [[nodiscard]] bool has_come_up() const { return has_come_up_; }
+  /// Spawns or resumes it, unless it is up. Returns the gate that is shut, if one is. A dependency
+  /// that was ready only after `deadline` is not.
+  std::optional<NodeFault> try_start(Duration deadline);
+  /// Nothing if it has not been up since it was last spawned or resumed.
+  [[nodiscard]] std::optional<Duration> came_up_at() const { return came_up_at_; }
+  [[nodiscard]] Duration came_to_rest_at() const { return came_to_rest_at_; }
   void ask_to_stop();
   /// Whether it is down or paused.
   [[nodiscard]] bool is_at_rest() const {
@@ -47,8 +49,12 @@ class Ward {
 
   /// Sets the time for a restart, if the policy has one left.
   void recover();
-  /// Whether that restart is still to be made.
-  bool claim_recovery();
+  /// Whether that restart has not been called off. It is then no longer due.
+  bool claim_recovery() { return std::exchange(is_recovering_, false); }
+  void count_recovery() { recoveries_.push_back(now()); }
+  [[nodiscard]] bool is_healthy() const {
+    return is_wanted() && !(monitor_ && monitor_->is_stale());
+  }
   void cancel_recovery();
 
   // For users.
@@ -76,8 +82,9 @@ class Ward {
   void destroy();
 
  private:
+  [[nodiscard]] Duration now() const;
   [[nodiscard]] Phase phase() const { return node_.status.phase.load(std::memory_order_relaxed); }
-  [[nodiscard]] std::optional<NodeFault> find_shut_gate() const;
+  [[nodiscard]] std::optional<NodeFault> find_shut_gate(Duration deadline) const;
   [[nodiscard]] std::string explain_absence() const;
   void deliver_stop();
   /// Does it now, or once the wedge is cleared.
@@ -94,7 +101,9 @@ class Ward {
   std::unique_ptr<Instance> instance_;
   std::optional<Ending> last_ending_;
   std::function<void()> withheld_;
-  bool has_come_up_ = false;
+  std::optional<Duration> came_up_at_;
+  Duration came_to_rest_at_{};
+  Duration ready_at_{};
   bool is_asked_to_stop_ = false;
   bool is_told_to_stop_ = false;
   bool is_stalled_ = false;
@@ -104,6 +113,7 @@ class Ward {
   Job recovery_;
   std::deque<Duration> recoveries_;
   bool is_recovering_ = false;
+  bool has_given_up_ = false;
 };
 
 }  // namespace rehearse::detail

@@ -39,6 +39,7 @@ class Wave {
     size_t blockers = 0;
     Stage stage = Stage::Blocked;
     std::unique_ptr<Job> alarm = {};
+    Duration deadline = 2 * forever;
     bool is_due = false;
     bool is_late = false;
     bool is_queued = false;

@@ -1,6 +1,7 @@
 // A life that is an rclcpp node, made and spun on a thread of its own.
 
 #include <cstdlib>
+#include <future>
 #include <thread>
 
 #include <rclcpp/executors/multi_threaded_executor.hpp>
@@ -34,6 +35,27 @@ rclcpp::NodeOptions options_for(const NodeRecord& node, const UnitSettings& sett
   return rclcpp::NodeOptions().arguments(words);
 }
 
+/// rclcpp's own lets an exception on one of its threads end the process.
+class PoolExecutor : public rclcpp::executors::MultiThreadedExecutor {
+ public:
+  void spin() override {
+    spinning = true;
+    std::vector<std::future<void>> threads;
+    for (size_t i = 0; i < get_number_of_threads(); ++i) {
+      threads.push_back(std::async(std::launch::async, [this, i] {
+        try {
+          run(i);
+        } catch (...) {
+          cancel();
+          throw;
+        }
+      }));
+    }
+    for (std::future<void>& thread : threads) thread.get();
+    spinning = false;
+  }
+};
+
 class RclcppInstance : public Instance {
  public:
   explicit RclcppInstance(Ward& ward)
@@ -61,7 +83,6 @@ class RclcppInstance : public Instance {
 
   void pause() override {
     should_pause_ = true;
-    follow_stall();
     interrupt();
   }
 
@@ -72,11 +93,7 @@ class RclcppInstance : public Instance {
 
   [[nodiscard]] bool has_shell() const override { return enclosure_ != nullptr; }
 
-  void stall(bool is_stalled) override {
-    is_stalled_ = is_stalled;
-    follow_stall();
-  }
-
+  void stall(bool is_stalled) override { enclosure_->stall(is_stalled); }
   void hog(Duration span) override { enclosure_->hog(span); }
 
   void crash(const std::string& cause) override {
@@ -98,11 +115,6 @@ class RclcppInstance : public Instance {
  private:
   [[nodiscard]] const Owner& thread_owner() const {
     return enclosure_ ? enclosure_->owner() : shell();
-  }
-
-  /// A stalled node must still run to acknowledge a pause.
-  void follow_stall() {
-    if (enclosure_) enclosure_->stall(is_stalled_ && !should_pause_);
   }
 
   /// A cancel that comes before the executor has begun to spin is lost, so it is repeated.
@@ -143,7 +155,7 @@ class RclcppInstance : public Instance {
 
   void spin(const MadeNode& made) {
     if (node().spec.multi_threaded) {
-      executor_ = std::make_shared<rclcpp::executors::MultiThreadedExecutor>();
+      executor_ = std::make_shared<PoolExecutor>();
     } else {
       executor_ = std::make_shared<rclcpp::executors::SingleThreadedExecutor>();
     }
@@ -160,7 +172,6 @@ class RclcppInstance : public Instance {
       if (is_stopping() || !should_pause_) return;
       ward()->note_paused();
       lane_.serve([this] { return is_stopping() || !should_pause_; }, 2 * forever);
-      follow_stall();
     }
   }
 
@@ -185,7 +196,6 @@ class RclcppInstance : public Instance {
   std::thread thread_;
   bool is_spinning_ = false;
   bool should_pause_ = false;
-  bool is_stalled_ = false;
 };
 
 }  // namespace

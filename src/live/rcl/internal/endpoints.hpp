@@ -66,4 +66,8 @@ std::unique_ptr<Resource> open_server(Session& session, const Endpoint& endpoint
 std::unique_ptr<Transport::Caller> open_caller(Session& session, const Endpoint& endpoint,
                                                ServiceType type);
 
+/// For sending. Otherwise the faults of a hosted node whose thread this is would apply, and a stall
+/// would block it with the world's lock held.
+[[nodiscard]] inline Override<const Owner*> act_as_nobody() { return Scheduler::act_as(nullptr); }
+
 }  // namespace rehearse::rcl
