@@ -8,6 +8,8 @@ target_link_libraries(rclcpp_graph PRIVATE rehearse::supervisor rclcpp::rclcpp)
 
 find_package(rclcpp_action QUIET REQUIRED)
 find_package(rclcpp_lifecycle QUIET REQUIRED)
+add_library(rclcpp_include_order OBJECT programs/rclcpp_include_order.cpp)
+target_link_libraries(rclcpp_include_order PRIVATE rehearse::scenario rclcpp_action::rclcpp_action)
 add_test_folder(hosting rclcpp_action::rclcpp_action rclcpp_lifecycle::rclcpp_lifecycle)
 add_executable(rclcpp_specimens programs/rclcpp_specimens.cpp)
 target_link_libraries(rclcpp_specimens PRIVATE test_support rclcpp_lifecycle::rclcpp_lifecycle)

@@ -53,7 +53,7 @@ class ActionClientCore : public Resource {
   Bus& bus_;
   std::string name_;
   const ActionType& type_;
-  std::map<GoalId, std::shared_ptr<Goal>> goals_;
+  std::map<GoalId, std::shared_ptr<Goal>, std::less<>> goals_;
   std::vector<GoalId> held_;
   TopicReader feedback_;
   ServiceClient cancel_client_;

@@ -60,7 +60,7 @@ class ActionServerCore : public Resource {
   std::string name_;
   const ActionType& type_;
   Handlers handlers_;
-  std::map<GoalId, Goal> goals_;
+  std::map<GoalId, Goal, std::less<>> goals_;
   std::vector<GoalId> active_;
   /// When each finished goal's result may be forgotten, oldest first.
   std::deque<std::pair<Duration, GoalId>> expiries_;

@@ -23,7 +23,7 @@ class ActionWitness {
   /// "feedback", "send_goal".
   std::string part_;
   /// A result may be asked for more than once.
-  std::set<GoalId> finished_;
+  std::set<GoalId, std::less<>> finished_;
 };
 
 }  // namespace rehearse

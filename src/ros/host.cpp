@@ -175,12 +175,16 @@ void Host::stop(Verb& verb) {
 void Host::crash(Verb& verb) {
   check();
   if (!run_.is_sim() && executor_) executor_->cancel();
+  cut_off();
+  if (!run_.is_sim()) discard(verb);
+}
+
+void Host::cut_off() {
   faults_.crash();
-  // What it goes on to do, as the scenario ends, is nobody's concern.
+  // What it goes on to do is nobody's concern.
   on_return_ = {};
-  options_.may_shut_down = true;
-  if (!run_.is_sim()) return discard(verb);
-  is_stopping_ = is_stopped_ = true;
+  options_.may_shut_down = is_stopping_ = true;
+  if (run_.is_sim()) is_stopped_ = true;
 }
 
 void Host::discard(Verb& verb) {

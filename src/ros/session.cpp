@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <future>
 #include <ranges>
 
 #include <rclcpp/contexts/default_context.hpp>
@@ -44,10 +45,7 @@ class HostEnclosure : public detail::Enclosure {
   void stall(bool is_stalled) override { host_.stall(is_stalled); }
   void hog(Duration span) override { host_.hog(span); }
 
-  void crash() override {
-    host_.faults().crash();
-    host_.interrupt();
-  }
+  void crash() override { host_.cut_off(); }
 
   void release() override {
     host_.interrupt();
@@ -117,15 +115,18 @@ class Session : public RosSession {
 
   void shut_down() override {
     if (std::exchange(is_shut_down_, true)) return;
-    for (Host& host : hosts_) host.faults().release();
-    run_.scheduler().unlocked([this] { context_->shutdown("the scenario has ended"); });
+    shut_down_context();
     context_->remove_on_shutdown_callback(on_shutdown_);
-    for (Host& host : hosts_) host.join();
+    for (Host& host : hosts_) {
+      if (!host.is_frozen_for_good()) host.join();
+    }
     // Detached threads that the shutdown has woken may still be using their nodes.
     if (run_.is_sim() && !hosts_.empty()) {
       Strand::current()->block({.what = "other threads"}, run_.scheduler().now() + Duration(1));
     }
-    for (Host& host : std::views::reverse(hosts_)) host.destroy_node();
+    for (Host& host : std::views::reverse(hosts_)) {
+      if (!host.is_frozen_for_good()) host.destroy_node();
+    }
     anchor_.reset();
   }
 
@@ -154,6 +155,24 @@ class Session : public RosSession {
   }
 
  private:
+  /// A node that has crashed in sim stays frozen. But rclcpp still calls its shutdown callbacks,
+  /// and if one of those waits, as for a thread of the node's, it is thawed after all.
+  void shut_down_context() {
+    for (Host& host : hosts_) {
+      if (!host.is_frozen_for_good()) host.faults().release();
+    }
+    std::promise<void> done;
+    std::jthread thawer;
+    if (std::ranges::any_of(hosts_, &Host::is_frozen_for_good)) {
+      thawer = std::jthread([this, shutdown = done.get_future()] {
+        if (shutdown.wait_for(std::chrono::seconds(1)) == std::future_status::ready) return;
+        for (Host& host : hosts_) host.faults().release();
+      });
+    }
+    run_.scheduler().unlocked([this] { context_->shutdown("the scenario has ended"); });
+    done.set_value();
+  }
+
   /// Hosted nodes share a participant. Once that knows our subscriptions, even what a constructor
   /// publishes is heard. Returns the name of a node that keeps it alive.
   std::string anchor() {

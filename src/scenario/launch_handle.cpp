@@ -68,7 +68,15 @@ void Launch::clear_fault(Verb& verb) {
   if (is_asked_to_stop_) stop(verb);
 }
 
+std::string Launch::describe_faults() const {
+  if (!is_stalled_ && !is_wedged_) return "";
+  return fmt::format("{} is {}, by an injected fault.", name_, is_stalled_ ? "stalled" : "wedged");
+}
+
 void Launch::note_start(const std::string& name) {
+  for (const std::shared_ptr<Launch>& other : run_.launches()) {
+    if (other->is_running_ && other->name_ == name) run_.streams().note_shared(name);
+  }
   name_ = name;
   events_.emplace(run_.scheduler(), run_.bus().log(), name);
   is_running_ = true;

@@ -110,6 +110,15 @@ void LaunchedProcess::crash(Verb& /*verb*/) {
 }
 
 void LaunchedProcess::stall(bool is_stalled) {
+  // It cannot answer discovery afterwards, and the verbs would doubt that it hears or is heard.
+  Scheduler& scheduler = run().scheduler();
+  const auto is_settled = [this](const Endpoint& peer) {
+    return !peer.is_alive || peer.may_be_dead || run().bus().transport().is_connected(peer);
+  };
+  if (is_stalled && scheduler.can_wait()) {
+    scheduler.wait([&] { return std::ranges::all_of(run().bus().graph().endpoints(), is_settled); },
+                   scheduler.now() + grace_period);
+  }
   if (child_) is_stalled ? child_->suspend() : child_->signal(SIGCONT);
 }
 

@@ -161,6 +161,10 @@ std::string Run::context() {
   if (const auto broken = find_broken_connections(bus_.graph()); !broken.empty()) {
     sections.push_back(fmt::format("Broken connections:\n  {}", fmt::join(broken, "\n  ")));
   }
+  for (const auto& launch : launches_) {
+    if (std::string text = launch->describe_faults(); !text.empty())
+      sections.push_back(std::move(text));
+  }
   for (const auto& remark : bus_.remarks()) {
     if (std::string text = remark(); !text.empty()) sections.push_back(std::move(text));
   }

@@ -58,9 +58,11 @@ KnownStream& Streams::find_node(const Descriptor& descriptor, const std::string&
     throw UsageError(fmt::format("no node \"{}\" has been launched or is supervised.{}",
                                  descriptor.name, did_you_mean(descriptor.name, names)));
   }
+  if (shared_names_.contains(name))
+    throw UsageError(fmt::format("two nodes are called \"{}\". Launch one with a .name.", name));
   const bool is_about_beats =
       descriptor.change == Change::Stale || descriptor.change == Change::Recovered;
-  if (is_about_beats && !monitored_.contains(name))
+  if (is_about_beats && !beat_timeouts_.contains(name))
     throw UsageError(fmt::format("node \"{}\" has no .beat_timeout, so it is never stale", name));
   declare(EventKind::Lifecycle, name, lifecycle_type());
   return at(EventKind::Lifecycle, name);

@@ -70,7 +70,10 @@ struct Consumed {
 // `materialize` makes what a life keeps for an argument, and `pass` what is passed for that.
 
 template <class T, class Self>
-T materialize(const T& argument, Belongings& /*belongings*/, Self /*self*/) {
+auto materialize(const T& argument, Belongings& /*belongings*/, Self /*self*/) {
+  static_assert(
+      std::is_copy_constructible_v<T>,
+      "Each life gets a copy of an argument. Pass this one with std::ref, or as a resource");
   return argument;
 }
 

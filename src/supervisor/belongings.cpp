@@ -32,6 +32,17 @@ void* Belongings::held(const AnySlot& slot) const {
       ->value.get();
 }
 
+bool Belongings::is_outdated() const {
+  return std::ranges::any_of(held_, [](const Held& each) {
+    const AnySlot& slot = *each.claim.slot;
+    const std::lock_guard lock(slot.mutex_);
+    // A slot that the program has filled again is ready for the next life, and says nothing of
+    // this.
+    return slot.edition_ != each.edition &&
+           (each.claim.use == Claim::Use::Borrow || slot.has_provider());
+  });
+}
+
 void Belongings::release() {
   while (!kept_.empty()) kept_.pop_back();
   settle_slots();

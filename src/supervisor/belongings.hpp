@@ -32,6 +32,8 @@ class Belongings {
   std::optional<NodeFault> claim();
 
   [[nodiscard]] void* held(const AnySlot& slot) const;
+  /// Whether something that it holds has been replaced or withdrawn.
+  [[nodiscard]] bool is_outdated() const;
   [[nodiscard]] Licence licence() const { return licence_; }
   static void provide(AnySlot& slot, AnySlot::Value value, const Licence& licence) {
     slot.fill(std::move(value), &licence);

@@ -52,7 +52,8 @@ Core::~Core() {
     scheduler().unlocked([&thread = executor.thread] { thread.join(); });
   }
   for (Ward* ward : dependents_first(*this)) ward->destroy();
-  while (!remains_.empty()) remains_.pop_back();
+  for (std::unique_ptr<Instance>& instance : std::exchange(remains_, {}))
+    dispose_of(std::move(instance));
   plan_.tether->attach(nullptr);
 }
 

@@ -94,7 +94,13 @@ class Graph {
   template <class Function, class... Arguments>
   auto& thread(const std::string& name, Function function, NodeSpec spec = {},
                Arguments... arguments) {
+    static_assert(
+        requires { typename detail::ResultOf<Function, ThreadWorker, Arguments...>; },
+        "A thread's function takes a ThreadWorker&, and then its arguments as a worker does");
     using Result = detail::ResultOf<Function, ThreadWorker, Arguments...>;
+    static_assert(
+        !requires { typename Result::promise_type; },
+        "A thread's function is not a coroutine. Declare a coroutine with node()");
     const detail::ThreadRecipe recipe = [=](ThreadWorker& self, detail::Belongings& belongings) {
       if constexpr (std::is_void_v<Result>) {
         detail::call_worker(self, belongings, function, arguments...);
@@ -127,8 +133,7 @@ class Graph {
         return detail::make_node<T>(options, std::forward<decltype(passed)>(passed)...);
       };
       const auto made = detail::call_with(belongings, nullptr, construct, arguments...);
-      detail::activate_if_managed(*made);
-      return detail::made_of(made);
+      return detail::managed(made);
     };
     const detail::RclcppRecipe recipe{
         make, detail::TakesNodeOptions<T, detail::Passed<Arguments>...>, detail::spawn_rclcpp_node};

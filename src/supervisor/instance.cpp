@@ -1,5 +1,8 @@
 #include "rehearse/supervisor/internal/instance.hpp"
 
+#include <fmt/core.h>
+
+#include "rehearse/kernel/strand.hpp"
 #include "rehearse/supervisor/internal/core.hpp"
 
 namespace rehearse::detail {
@@ -56,7 +59,25 @@ void Instance::end() {
   scheduler_.unlocked([this] { belongings_->release(); });
   report_end();
   is_over_ = true;
+  over_.set_value();
   core_.wake();
+}
+
+void Instance::join(std::thread& thread, const std::function<void()>& urge) {
+  using namespace std::chrono_literals;
+  const Duration patience = std::max<Duration>(node_.spec.ack_timeout, 10s);
+  const std::future<void> over = over_.get_future();
+  for (const Duration deadline = scheduler_.now() + patience; !is_over_;) {
+    if (scheduler_.now() >= deadline) {
+      scheduler_.give_up(fmt::format(
+          "the thread of {} was still running {} after its graph had ended. It must return once it "
+          "is asked to stop.",
+          shell_.name, format_span(patience)));
+    }
+    urge();
+    scheduler_.unlocked([&] { over.wait_for(10ms); });
+  }
+  scheduler_.unlocked([&] { thread.join(); });
 }
 
 void Instance::report_end() {
@@ -65,6 +86,13 @@ void Instance::report_end() {
   shell_.stopped = true;
   const Ending ending = is_stopping_ ? Ending::Stopped : Ending::Returned;
   ward->note_end(has_crashed() ? Ending::Crashed : ending, crash_cause_.value_or(""));
+}
+
+void dispose_of(std::unique_ptr<Instance> instance) {
+  if (!instance || !instance->is_frozen()) return;
+  const auto outside = Strand::step_outside();
+  static auto& frozen = *new std::vector<std::unique_ptr<Instance>>;
+  frozen.push_back(std::move(instance));
 }
 
 std::unique_ptr<Instance> spawn(Ward& ward) {

@@ -135,6 +135,8 @@ struct NodeSpec {
   std::vector<std::string> ros_arguments = {};
   /// For an rclcpp node, whether its executor has several threads.
   bool multi_threaded = false;
+  /// Whether a scenario lets it leave a parameter of `.ros_arguments` undeclared.
+  bool allow_undeclared = false;
 };
 
 }  // namespace rehearse

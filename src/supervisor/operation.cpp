@@ -92,6 +92,7 @@ void Operation::begin() {
     return end();
   }
   step_ = Step::Down;
+  if (order_ == Order::Recover && !is_well) target_->end_at_next_stop();
   if (!is_well) stopped_ = nodes_to_stop();
   wave_.emplace(core_, order_ == Order::Shutdown ? Wave::Way::DownRegardless : Wave::Way::Down,
                 stopped_);

@@ -30,6 +30,8 @@ struct MadeNode {
   std::shared_ptr<rclcpp::node_interfaces::NodeBaseInterface> base;
   /// Empty if the object cannot be asked.
   std::function<bool(const std::string&)> has_parameter = {};
+  /// For a lifecycle node of a graph, takes it from active to finalized.
+  std::function<void()> wind_down = {};
 };
 
 template <RclcppNode T>
@@ -60,15 +62,25 @@ std::shared_ptr<T> make_node([[maybe_unused]] const rclcpp::NodeOptions& options
   }
 }
 
-/// Configures and activates a lifecycle node. Throws if it refuses.
-template <class T>
-void activate_if_managed(T& node) {
-  if constexpr (requires { node.get_current_state().label(), node.configure(), node.activate(); }) {
-    if (node.get_current_state().label() == "unconfigured") node.configure();
-    if (node.get_current_state().label() == "inactive") node.activate();
-    if (const std::string state = node.get_current_state().label(); state != "active")
-      throw std::runtime_error("the lifecycle node refused a transition, and is " + state);
+/// `made_of`, after a lifecycle node has been configured and activated. Throws if that refuses.
+template <RclcppNode T>
+MadeNode managed(const std::shared_ptr<T>& node) {
+  MadeNode made = made_of(node);
+  if constexpr (requires {
+                  node->get_current_state().label(), node->configure(), node->activate();
+                }) {
+    const auto state = [&self = *node] { return self.get_current_state().label(); };
+    if (state() == "unconfigured") node->configure();
+    if (state() == "inactive") node->activate();
+    if (state() != "active")
+      throw std::runtime_error("the lifecycle node refused a transition, and is " + state());
+    made.wind_down = [state, &self = *node] {
+      if (state() == "active") self.deactivate();
+      if (state() == "inactive") self.cleanup();
+      if (state() != "finalized") self.shutdown();
+    };
   }
+  return made;
 }
 
 }  // namespace detail

@@ -1,6 +1,8 @@
 #include "rehearse/supervisor/run.hpp"
 
+#include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <span>
 
 #include <fmt/core.h>
@@ -14,6 +16,13 @@ namespace rehearse {
 namespace {
 
 using Words = std::span<const char* const>;
+
+constexpr const char* usage = R"(Runs a supervised graph until SIGINT or SIGTERM.
+
+  --ros-args -r FROM:=TO -r __ns:=/NS -p use_sim_time:=true
+  --graph [dataflow|bring-up]                     only print a Mermaid diagram
+  --lint [--allow PATTERN] [--allow-file FILE]    only print loose ends, and exit with 1 on one
+)";
 
 class Device : public detail::Surroundings {
  public:
@@ -77,7 +86,7 @@ int supervise_until_interrupted(Graph& graph, UnitSettings settings) {
     (void)std::fflush(nullptr);
     std::_Exit(1);
   }
-  return has_failed() ? 1 : 0;
+  return has_failed() || std::ranges::any_of(core.wards(), &detail::Ward::has_crashed) ? 1 : 0;
 }
 
 }  // namespace
@@ -86,12 +95,15 @@ int run(int argc, const char* const* argv, Graph& graph) {
   const Words words(argv, argc);
   const std::string_view command = argc > 1 ? words[1] : "";
   try {
+    if (command == "--help" || command == "-h") return std::fputs(usage, stdout) < 0 ? 1 : 0;
+    if (command.starts_with("--graph="))
+      return print_diagram(graph.topology(), std::array{words[1] + std::strlen("--graph=")});
     if (command == "--graph") return print_diagram(graph.topology(), words.subspan(2));
     if (command == "--lint") return print_findings(graph.topology(), words.subspan(2));
     return supervise_until_interrupted(graph, parse_ros_arguments(words));
   } catch (...) {
     complain(describe_current_exception());
-    return command == "--graph" || command == "--lint" ? 2 : 1;
+    return command.starts_with("--graph") || command == "--lint" ? 2 : 1;
   }
 }
 

@@ -8,8 +8,8 @@ namespace rehearse {
 /// it until SIGINT or SIGTERM, and tears it down. It takes the arguments that `run<Unit>` does. An
 /// exception from a node is a crash of that node.
 ///
-/// Returns 0, or 1 if bring-up failed. If a node does not acknowledge the teardown, the others are
-/// still stopped, and then it ends the process with 1.
+/// Returns 0, or 1 if bring-up failed or a node's last life crashed. If a node does not acknowledge
+/// the teardown, the others are still stopped, and then it ends the process with 1.
 ///
 /// With `--graph [dataflow|bring-up]` or `--lint [--allow PATTERN]... [--allow-file FILE]...` as
 /// the first arguments it starts nothing, and does for the graph what `rehearse` does for a bag.

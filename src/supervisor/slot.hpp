@@ -29,6 +29,7 @@ class Gate {
   virtual ~Gate() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool has_provider() const { return provider_ != nullptr; }
   [[nodiscard]] bool has_users() const { return !users_.empty(); }
 
  protected:

@@ -1,5 +1,7 @@
 #include "rehearse/supervisor/task.hpp"
 
+#include "rehearse/kernel/error.hpp"
+
 namespace rehearse::detail {
 namespace {
 
@@ -19,6 +21,13 @@ void Coroutine::step() {
   }
   if (header_ == frame_) return std::coroutine_handle<>::from_address(frame_).resume();
   static_cast<FrameHeader*>(header_)->resume(frame_);
+}
+
+bool Coroutine::call(Coroutine& callee) {
+  if (callee.is_done_) throw UsageError("a Task was awaited a second time");
+  callee.step();
+  callee_ = callee.is_done_ ? nullptr : &callee;
+  return callee_ != nullptr;
 }
 
 void Coroutine::destroy() {

@@ -27,12 +27,9 @@ class Coroutine {
   void destroy();
   [[nodiscard]] bool is_done() const { return is_done_; }
 
-  /// Starts `callee`. Returns whether that has suspended, and so this must too.
-  bool call(Coroutine& callee) {
-    callee.step();
-    callee_ = callee.is_done_ ? nullptr : &callee;
-    return callee_ != nullptr;
-  }
+  /// Starts `callee`. Returns whether that has suspended, and so this must too. Throws UsageError
+  /// if it has been awaited before.
+  bool call(Coroutine& callee);
 
   auto initial_suspend() {
     struct NoteFrame : std::suspend_always {

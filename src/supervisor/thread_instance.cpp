@@ -20,7 +20,7 @@ class ThreadInstance : public HostedInstance {
   }
 
   ~ThreadInstance() override {
-    scheduler().unlocked([this] { thread_.join(); });
+    join(thread_, [] {});
   }
 
   void stop() override {

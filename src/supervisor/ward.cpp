@@ -38,6 +38,14 @@ std::optional<NodeFault> Ward::try_start(Duration deadline) {
   }
   if (std::optional<NodeFault> gate = find_shut_gate(deadline)) return gate;
   const bool is_paused = phase() == Phase::Paused;
+  if (is_paused && belongings_->is_outdated()) {
+    // It goes on only to stop, so that a new life can take what is in the slot now.
+    node_.status.phase = Phase::Starting;
+    end_at_next_stop();
+    ask_to_stop();
+    instance_->resume();
+    return find_shut_gate(deadline);
+  }
   if (!is_paused) {
     belongings_ = std::make_shared<Belongings>(node_.name, node_.needs.claims);
     if (std::optional<NodeFault> gate = belongings_->claim()) return gate;
@@ -94,7 +102,7 @@ void Ward::deliver_stop() {
   if (!is_asked_to_stop_ || is_wedged_ || is_doomed_ || !instance_ || phase() != Phase::Running ||
       std::exchange(is_told_to_stop_, true))
     return;
-  node_.spec.mode == Mode::Pause ? instance_->pause() : instance_->stop();
+  node_.spec.mode == Mode::Pause && !ends_at_stop_ ? instance_->pause() : instance_->stop();
   if (std::exchange(is_stalled_, false)) instance_->stall(false);
 }
 
@@ -238,7 +246,7 @@ void Ward::abandon() {
 }
 
 void Ward::destroy() {
-  instance_.reset();
+  dispose_of(std::move(instance_));
   core_.scheduler().unlocked([this] { belongings_.reset(); });
 }
 
@@ -248,7 +256,7 @@ void Ward::acknowledge(std::function<void()> acknowledgement) {
 }
 
 void Ward::come_to_rest(Phase phase) {
-  is_asked_to_stop_ = is_told_to_stop_ = false;
+  is_asked_to_stop_ = is_told_to_stop_ = ends_at_stop_ = false;
   if (monitor_) monitor_->stop();
   came_to_rest_at_ = now();
   node_.status.phase = phase;

@@ -166,7 +166,10 @@ SCENARIO(Sim, AHostedProgramCrashesAndIsRestarted) {
 }
 
 LIVE(NodeFaults, AHostedProgramCannotBeCrashedInRealTime) {
+  watch<Int32>("out");
   EXPECT_EQ(launch_executable(RCLCPP_PROGRAM).inject(Fault::crash()).error(), InjectError::NoShell);
+  publish("in", number(1));
+  expect("out", data(2));
 }
 
 SCENARIO(GraphOfNodes, TakeTheirNamesArgumentsAndOrder) {
@@ -264,6 +267,73 @@ LIVE(GraphOfNodes, RunAsAProcess) {
   kill(process.pid(), SIGINT);
   expect_exit(process, {.timeout = amply});
   EXPECT_THAT(process.output(), testing::ContainsRegex("enough.*teardown is complete"));
+}
+
+FAILING_SCENARIO(GraphOfNodes, AParameterThatIsNeverDeclaredFailsTheScenario,
+                 SAYS("node /scaler", R"("facter", and has not declared it)")) {
+  Graph graph;
+  graph.node<Scaler>("scaler", {.ros_arguments = {"-p", "facter:=3"}});
+  up(graph);
+}
+
+SCENARIO(GraphOfNodes, ALifecycleNodeIsWoundDown) {
+  struct Motor : rclcpp_lifecycle::LifecycleNode {
+    explicit Motor(std::string& steps) : LifecycleNode("motor") {
+      const auto note = [&steps](const char* step) {
+        return [&steps, step](const rclcpp_lifecycle::State& /*from*/) {
+          steps += step;
+          return CallbackReturn::SUCCESS;
+        };
+      };
+      register_on_deactivate(note("deactivate "));
+      register_on_cleanup(note("cleanup "));
+      register_on_shutdown(note("shutdown"));
+    }
+  };
+  std::string steps;
+  Graph graph;
+  graph.node<Motor>("motor", {}, std::ref(steps));
+  ASSERT_TRUE(up(graph).teardown());
+  EXPECT_EQ(steps, "deactivate cleanup shutdown");
+}
+
+/// Its thread fails the scenario if it ever runs past `rclcpp::ok()`.
+struct Brittle : rclcpp::Node {
+  Brittle() : Node("brittle") {
+    std::thread([] {
+      while (rclcpp::ok()) std::this_thread::sleep_for(10ms);
+      throw std::runtime_error("it ran again");
+    }).detach();
+  }
+};
+
+SCENARIO(Sim, ACrashedNodeDoesNotRunAsTheScenarioEnds) {
+  Graph graph;
+  graph.node<Brittle>("brittle");
+  up(graph);
+  graph["brittle"].inject(Fault::crash());
+  launch<Brittle>({.name = "launched"}).inject(Fault::crash());
+  rclcpp::on_shutdown([] { std::this_thread::sleep_for(100ms); });
+  expect_event(crashed("launched"));
+}
+
+/// As Nav2's nodes do, it joins its thread when rclcpp is about to shut down.
+struct Tidy : rclcpp::Node {
+  Tidy() : Node("tidy") {
+    get_node_base_interface()->get_context()->add_pre_shutdown_callback([this] { thread = {}; });
+  }
+  std::jthread thread{[](const std::stop_token& stop) {
+    while (!stop.stop_requested()) std::this_thread::sleep_for(10ms);
+  }};
+};
+
+SCENARIO(Sim, ACrashedNodeWhoseShutdownWaitsDoesNotHoldUpTheEnd) {
+  Graph graph;
+  graph.node<Tidy>("tidy");
+  up(graph);
+  graph["tidy"].inject(Fault::crash());
+  launch<Tidy>({.name = "launched"}).inject(Fault::crash());
+  expect_event(crashed("launched"));
 }
 
 }  // namespace

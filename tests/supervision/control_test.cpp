@@ -368,5 +368,35 @@ FAILING_SCENARIO(Sim, AFloodOfRequestsIsRefused, SAYS(R"(a request for "worker" 
     worker.request(i % 2 == 0 ? Control::Deactivate : Control::Activate);
 }
 
+SCENARIO(Modes, APausedNodeStartsAfreshIfWhatItHoldsHasBeenWithdrawn) {
+  int edition = 0;
+  Graph graph;
+  auto& link = graph.resource<int>("link");
+  auto& radio = graph.node(
+      "radio",
+      [&](Worker& self, Provider<int> out) {
+        out.provide(++edition);
+        return idle(self);
+      },
+      {}, provides(link));
+  graph.node(
+      "user",
+      [](Worker& self, int& held, Publisher<Int32> out) -> Task<> {
+        while (co_await self.tick(10ms)) out.publish(number(held));
+      },
+      {.mode = Mode::Pause, .gate_timeout = amply}, lend(link), writes<Int32>("held"));
+  ASSERT_TRUE(up(graph).apply_control(radio, Control::Restart));
+  expect_next<Int32>("held", data(2), {.since = mark()});
+}
+
+SCENARIO(Sim, APolicyGivesAStaleNodeANewLifeEvenInModePause) {
+  Graph graph;
+  auto& mute = graph.node(
+      "mute", idle,
+      {.mode = Mode::Pause, .beat_timeout = 1s, .restart = RestartPolicy{.when_stale = true}});
+  up(graph);
+  expect_sequence({stale(mute), exited(mute), started(mute)});
+}
+
 }  // namespace
 }  // namespace rehearse::test

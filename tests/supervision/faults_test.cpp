@@ -292,5 +292,27 @@ SCENARIO(Faults, APauseEndsAStall) {
   expect<Int32>("count", {}, {.since = mark()});
 }
 
+FAILING_SCENARIO(Sim, TheWindowForStalenessIsLongerThanTheBeatTimeout,
+                 SAYS("stale: no beat for 500 ms")) {
+  Graph graph;
+  auto& worker = graph.node("worker", beating, {.beat_timeout = 500ms});
+  up(graph);
+  worker.inject(Fault::stall());
+  refute_event(stale(worker));
+}
+
+FAILING_SCENARIO(Lifecycle, TwoNodesOfOneNameCannotBeToldApart,
+                 SAYS(R"(two nodes are called "/doubler")")) {
+  const auto first = launch<Doubler>();
+  launch<Doubler>().inject(Fault::crash());
+  expect_event(crashed(first));
+}
+
+FAILING_SCENARIO(Launches, AReportNamesTheOneThatIsStalled, SAYS("/doubler is stalled")) {
+  launch<Doubler>().inject(Fault::stall());
+  publish("in", number(1));
+  expect<Int32>("out", {}, {.timeout = briefly});
+}
+
 }  // namespace
 }  // namespace rehearse::test

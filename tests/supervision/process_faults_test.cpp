@@ -27,6 +27,15 @@ LIVE(ProcessFaults, AStallHoldsItUntilItIsCleared) {
   expect_next("/out", data(4));
 }
 
+LIVE(ProcessFaults, TheSilenceOfAStalledOneCanBeShown) {
+  watch<Int32>("/tick");
+  const Process process = launch_process({PEER_PROGRAM, "metronome"});
+  expect("/tick");
+  process.inject(Fault::stall());
+  settle();
+  refute_message("/tick", {}, {.since = mark()});
+}
+
 LIVE(ProcessFaults, AHogEndsByItself) {
   const Process process = working_doubler();
   const Duration before = now();

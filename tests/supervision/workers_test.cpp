@@ -337,5 +337,22 @@ SCENARIO(Sim, APausedServerKeepsItsLatestThousandRequests) {
   EXPECT_EQ(served, 1000);
 }
 
+FAILING_SCENARIO(Workers, ATaskIsAwaitedOnce, SAYS("a Task was awaited a second time")) {
+  Graph graph;
+  graph.node("worker", [](Worker& /*self*/) -> Task<> {
+    Task<> task = []() -> Task<> { co_return; }();
+    // NOLINTNEXTLINE(bugprone-use-after-move): that is the mistake.
+    for (int i = 0; i < 2; ++i) co_await std::move(task);
+  });
+  up(graph);
+}
+
+FAILING_SCENARIO(Sim, AThreadThatOutlivesItsGraphIsNamed,
+                 SAYS("the thread of node /deaf was still running 10 s after")) {
+  Graph graph;
+  graph.thread("deaf", [](ThreadWorker& /*self*/) { std::this_thread::sleep_for(1h); });
+  up(graph);
+}
+
 }  // namespace
 }  // namespace rehearse::test

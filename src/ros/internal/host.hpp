@@ -35,6 +35,9 @@ class Host : public Hosting {
   /// Needs the context to be shut down, or the thread to have finished.
   void join();
   void destroy_node();
+  /// Silences it. In sim it also leaves the graph, and is frozen for good.
+  void cut_off();
+  [[nodiscard]] bool is_frozen_for_good() const { return owner_.is_frozen && is_stopped_; }
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::shared_ptr<void> object() const override;

@@ -32,6 +32,8 @@ class Launch {
   void restart(Verb& verb);
   std::optional<InjectError> inject(Verb& verb, const Fault& fault);
   void clear_fault(Verb& verb);
+  /// For a failure report. Empty if it has none.
+  [[nodiscard]] std::string describe_faults() const;
 
  protected:
   /// `is_repeatable` says that `begin` may be called more than once.

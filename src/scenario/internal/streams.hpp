@@ -16,7 +16,7 @@ struct KnownStream {
   Stream* stream;
   /// The index of the first event that no verb has passed over.
   size_t cursor = 0;
-  std::map<GoalId, size_t> goal_cursors = {};
+  std::map<GoalId, size_t, std::less<>> goal_cursors = {};
   /// Set once a topic is watched.
   std::unique_ptr<TopicWatch> watch = {};
   /// The seq of the last thing that the scenario sent before the watch began, or 0.
@@ -48,8 +48,10 @@ class Streams {
   /// under `ns` too. Throws UsageError if there is no such node, or it could never have that event.
   KnownStream& find_node(const Descriptor& descriptor, const std::string& ns);
 
-  /// Says that the node has a beat timeout.
-  void note_monitored(const std::string& node) { monitored_.insert(node); }
+  /// Those of the nodes that have one.
+  std::map<std::string, Duration>& beat_timeouts() { return beat_timeouts_; }
+  /// Says that two nodes that run at once have that name.
+  void note_shared(const std::string& name) { shared_names_.insert(name); }
 
   /// A stream that is known already.
   KnownStream& at(EventKind kind, const std::string& name) { return known_.at({kind, name}); }
@@ -80,7 +82,8 @@ class Streams {
   Bus& bus_;
   const Owner& owner_;
   std::map<std::pair<EventKind, std::string>, KnownStream> known_;
-  std::set<std::string> monitored_;
+  std::map<std::string, Duration> beat_timeouts_;
+  std::set<std::string> shared_names_;
   uint64_t last_stimulus_ = 0;
   std::optional<Duration> stimulus_time_;
   uint64_t shared_cursor_ = 0;

@@ -96,8 +96,10 @@ Process LaunchVerbs::launch_process(std::vector<std::string> command, const Proc
     }
     watch_rosout(verb);
     const std::string name = name_process(run, command);
-    return Process(run.processes().emplace_back(std::make_shared<detail::LaunchedProcess>(
-        run, name, std::move(command), std::move(confined))));
+    const auto process = std::make_shared<detail::LaunchedProcess>(run, name, std::move(command),
+                                                                   std::move(confined));
+    run.processes().push_back(process);
+    return Process(run.launches().emplace_back(process));
   });
 }
 

@@ -1,6 +1,7 @@
 #include "rehearse/scenario/verbs/supervision.hpp"
 
 #include "rehearse/events/matchers.hpp"
+#include "rehearse/scenario/internal/expectation.hpp"
 #include "rehearse/scenario/internal/rosout.hpp"
 #include "rehearse/scenario/verbs/common.hpp"
 #include "rehearse/supervisor/internal/plan.hpp"
@@ -51,7 +52,8 @@ Supervisor& SupervisionVerbs::supervise(Graph& graph, const SupervisorOptions& o
     Supervisor& supervisor = detail::supervise(graph, std::make_unique<Stage>(run), options);
     run.supervisors().emplace_back(graph.plan().supervisor);
     for (const detail::NodeRecord* node : graph.plan().nodes) {
-      if (node->spec.beat_timeout) run.streams().note_monitored(node->name);
+      if (node->spec.beat_timeout)
+        run.streams().beat_timeouts().insert_or_assign(node->name, *node->spec.beat_timeout);
     }
     return &supervisor;
   });
@@ -64,7 +66,15 @@ Event SupervisionVerbs::expect_event(const Descriptor& event, const ExpectOption
 
 void SupervisionVerbs::refute_event(const Descriptor& event, const RefuteOptions& options,
                                     const Location& where) {
-  detail::refute("refute_event", event, options, where);
+  perform("refute_event", event.name, where, [&](Verb& verb) {
+    const Target target = verb.bind(event, options.ns, options.qos);
+    RefuteOptions widened = options;
+    // Otherwise a node that has just fallen silent would pass.
+    if (event.change == Change::Stale && Duration(options.timeout) == default_refute_window)
+      widened.timeout =
+          default_refute_window + verb.run().streams().beat_timeouts().at(target.stream().name());
+    require_silence(verb, target, widened);
+  });
 }
 
 }  // namespace rehearse

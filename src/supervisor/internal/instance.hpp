@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <functional>
+#include <future>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "rehearse/supervisor/internal/plan.hpp"
 
@@ -34,6 +36,8 @@ class Instance : public Resource {
 
   /// Whether destroying it will not wait for a user's code.
   [[nodiscard]] bool is_over() const { return is_over_; }
+  /// Whether its thread never runs again, so that it can never be destroyed.
+  [[nodiscard]] virtual bool is_frozen() const { return false; }
   /// Needs no lock.
   [[nodiscard]] bool is_stopping() const { return is_stopping_; }
   [[nodiscard]] Scheduler& scheduler() const { return scheduler_; }
@@ -64,6 +68,8 @@ class Instance : public Resource {
 
   /// Its code has ended: releases its belongings, and tells the Ward.
   void end();
+  /// Waits for `end`, and calls `urge` meanwhile. It gives up the run if that takes too long.
+  void join(std::thread& thread, const std::function<void()>& urge);
   /// Only tells the Ward.
   void report_end();
 
@@ -76,8 +82,12 @@ class Instance : public Resource {
   Owner& shell_;
   std::atomic<bool> is_stopping_ = false;
   std::optional<std::string> crash_cause_;
+  std::promise<void> over_;
   bool is_over_ = false;
 };
+
+/// Destroys it, unless it is frozen.
+void dispose_of(std::unique_ptr<Instance> instance);
 
 std::unique_ptr<Instance> spawn(Ward& ward);
 /// For a coroutine or a unit.

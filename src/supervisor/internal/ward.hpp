@@ -32,6 +32,8 @@ class Ward {
   [[nodiscard]] std::optional<Duration> came_up_at() const { return came_up_at_; }
   [[nodiscard]] Duration came_to_rest_at() const { return came_to_rest_at_; }
   void ask_to_stop();
+  /// Even in Mode::Pause.
+  void end_at_next_stop() { ends_at_stop_ = !is_at_rest(); }
   /// Whether it is down or paused.
   [[nodiscard]] bool is_at_rest() const {
     return phase() == Phase::Down || phase() == Phase::Paused;
@@ -40,6 +42,7 @@ class Ward {
   [[nodiscard]] bool is_wanted() const {
     return (!is_at_rest() && !is_asked_to_stop_) || is_recovering_;
   }
+  [[nodiscard]] bool has_crashed() const { return last_ending_ == Ending::Crashed; }
   void report(const NodeFault& fault);
 
   /// It is down only for another node's sake, and comes back with that.
@@ -106,6 +109,7 @@ class Ward {
   Duration ready_at_{};
   bool is_asked_to_stop_ = false;
   bool is_told_to_stop_ = false;
+  bool ends_at_stop_ = false;
   bool is_stalled_ = false;
   bool is_wedged_ = false;
   bool is_doomed_ = false;

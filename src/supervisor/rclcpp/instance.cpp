@@ -35,6 +35,20 @@ rclcpp::NodeOptions options_for(const NodeRecord& node, const UnitSettings& sett
   return rclcpp::NodeOptions().arguments(words);
 }
 
+/// A parameter that is given and never declared is nearly always a typo.
+void require_declarations(const NodeSpec& spec, const MadeNode& made) {
+  const std::vector<std::string>& words = spec.ros_arguments;
+  for (size_t i = 1; i < words.size() && made.has_parameter; ++i) {
+    if (words[i - 1] != "-p" && words[i - 1] != "--param") continue;
+    std::string name = words[i].substr(0, words[i].find(":="));
+    name.erase(0, name.find(':') + 1);
+    if (made.has_parameter(name)) continue;
+    throw UsageError(
+        "it was given the parameter \"" + name +
+        "\", and has not declared it. To allow that, give it .allow_undeclared = true.");
+  }
+}
+
 /// rclcpp's own lets an exception on one of its threads end the process.
 class PoolExecutor : public rclcpp::executors::MultiThreadedExecutor {
  public:
@@ -69,11 +83,9 @@ class RclcppInstance : public Instance {
   }
 
   ~RclcppInstance() override {
-    while (!is_over()) {
+    join(thread_, [this] {
       if (executor_) executor_->cancel();
-      scheduler().unlocked([] { std::this_thread::sleep_for(1ms); });
-    }
-    scheduler().unlocked([this] { thread_.join(); });
+    });
   }
 
   void stop() override {
@@ -99,15 +111,20 @@ class RclcppInstance : public Instance {
   void crash(const std::string& cause) override {
     if (!note_crash(cause)) return;
     if (enclosure_) enclosure_->crash();
-    if (!scheduler().is_virtual()) return stop();
+    if (!is_frozen()) return stop();
     post("its end", [this] {
       belongings().forfeit();
       report_end();
     });
   }
 
+  [[nodiscard]] bool is_frozen() const override {
+    return has_crashed() && scheduler().is_virtual();
+  }
+
   void abandon() override {
     Instance::abandon();
+    if (is_frozen()) return;
     if (enclosure_) enclosure_->release();
     interrupt();
   }
@@ -127,23 +144,27 @@ class RclcppInstance : public Instance {
 
   void live() {
     const std::lock_guard lock(scheduler());
-    MadeNode made;
     scheduler().run_as(shell(), "its thread", [&] {
       const auto owned = Scheduler::act_as(&thread_owner());
       await_discovery();
       if (ward() == nullptr) return;
       const rclcpp::NodeOptions options =
           options_for(node(), settings_for(node(), core().surroundings().unit_settings()));
-      made = scheduler().unlocked(
+      made_ = scheduler().unlocked(
           [&] { return std::get<RclcppRecipe>(node().recipe).make(options, belongings()); });
       await_discovery();
-      spin(made);
+      spin();
+      if (has_crashed()) return;
+      if (enclosure_ && !node().spec.allow_undeclared) require_declarations(node().spec, made_);
+      if (made_.wind_down && ward() != nullptr) scheduler().unlocked(made_.wind_down);
     });
+    // It has been thawed as the scenario ends, and its graph may have gone.
+    if (is_frozen()) return;
     is_spinning_ = false;
     std::shared_ptr<rclcpp::Executor> executor = std::move(executor_);
     scheduler().unlocked([&] {
       executor.reset();
-      made = {};
+      made_ = {};
     });
     end();
   }
@@ -153,14 +174,14 @@ class RclcppInstance : public Instance {
       lane_.serve([this] { return is_stopping(); }, scheduler().now() + 2ms);
   }
 
-  void spin(const MadeNode& made) {
+  void spin() {
     if (node().spec.multi_threaded) {
       executor_ = std::make_shared<PoolExecutor>();
     } else {
       executor_ = std::make_shared<rclcpp::executors::SingleThreadedExecutor>();
     }
-    const rclcpp::TimerBase::SharedPtr pinger = make_pinger(made);
-    if (!made.base->get_associated_with_executor_atomic()) executor_->add_node(made.base);
+    const rclcpp::TimerBase::SharedPtr pinger = make_pinger();
+    if (!made_.base->get_associated_with_executor_atomic()) executor_->add_node(made_.base);
 
     for (Change change = Change::Started; !is_stopping(); change = Change::Resumed) {
       is_spinning_ = true;
@@ -176,15 +197,15 @@ class RclcppInstance : public Instance {
   }
 
   /// In the node's default group, so that a callback that does not return holds it up.
-  rclcpp::TimerBase::SharedPtr make_pinger(const MadeNode& made) {
+  rclcpp::TimerBase::SharedPtr make_pinger() {
     if (!node().spec.beat_timeout) return nullptr;
     auto ping = [this] {
       const std::lock_guard lock(scheduler());
       beat();
     };
     auto timer = std::make_shared<rclcpp::WallTimer<decltype(ping)>>(
-        ping_period(*node().spec.beat_timeout), std::move(ping), made.base->get_context());
-    rclcpp::node_interfaces::NodeTimers(made.base.get()).add_timer(timer, nullptr);
+        ping_period(*node().spec.beat_timeout), std::move(ping), made_.base->get_context());
+    rclcpp::node_interfaces::NodeTimers(made_.base.get()).add_timer(timer, nullptr);
     return timer;
   }
 
@@ -193,6 +214,7 @@ class RclcppInstance : public Instance {
   Lane& lane_;
   Job canceller_;
   std::shared_ptr<rclcpp::Executor> executor_;
+  MadeNode made_;
   std::thread thread_;
   bool is_spinning_ = false;
   bool should_pause_ = false;
