@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <rehearse/scenario/internal/performance.hpp>
+#include <rehearse/scenario/direction/internal/direction.hpp>
 
 namespace rehearse::bench {
 namespace {

@@ -30,9 +30,11 @@ if(REHEARSE_ROS)
 else()
   rehearse_add_layer(supervisor EXCLUDE rclcpp PUBLIC rehearse::unit rehearse::topology PRIVATE rehearse::live)
 endif()
+rehearse_add_layer(explore PUBLIC rehearse::events)
 rehearse_add_layer(harness PUBLIC rehearse::unit rehearse::bag PRIVATE rehearse::sim)
-rehearse_add_layer(scenario PUBLIC rehearse::harness rehearse::supervisor GTest::gmock GTest::gtest
-                            PRIVATE rehearse::schema rehearse::sim rehearse::live rehearse::threads)
+rehearse_add_layer(scenario PUBLIC rehearse::harness rehearse::supervisor rehearse::sim rehearse::explore
+                                   GTest::gmock GTest::gtest
+                            PRIVATE rehearse::schema rehearse::live rehearse::threads)
 if(REHEARSE_ROS)
   rehearse_add_layer(ros OBJECT PUBLIC rehearse::scenario rclcpp::rclcpp
     PRIVATE rehearse::live rehearse::sim rehearse::threads ament_index_cpp::ament_index_cpp class_loader::class_loader
@@ -46,9 +48,18 @@ endif()
 
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-rehearse_add_layer(cli PROGRAM PRIVATE rehearse::topology rehearse::live rehearse::schema CLI11::CLI11
-                                       nlohmann_json::nlohmann_json)
+rehearse_add_layer(cli PROGRAM PRIVATE rehearse::topology rehearse::live rehearse::schema rehearse::explore
+                                       CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(rehearse_cli PRIVATE REHEARSE_VERSION="${PROJECT_VERSION}")
+# The page of `rehearse report` is compiled in. Its scripts share one scope, in this order.
+foreach(part page.html page.css data.js view.js lanes.js plots.js details.js main.js)
+  get_filename_component(language ${part} EXT)
+  file(READ cli/page/${part} text)
+  string(APPEND page${language} "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cli/page/${part})
+endforeach()
+configure_file(cli/page/page_parts.hpp.in page/page_parts.hpp @ONLY)
+target_include_directories(rehearse_cli SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page")
 
 # What users link: the library with <rehearse/rehearse.hpp>, and the same with a main().
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/rehearse.hpp"

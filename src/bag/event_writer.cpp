@@ -51,8 +51,9 @@ void EventWriter::write(Recorder& recorder, const Event& event, Duration time) {
     return recorder.write(name, event.payload, time, graph_.endpoints()[event.source].qos,
                           sequence);
   }
-  if (event.kind == EventKind::Lifecycle) {
-    return recorder.write("/rehearse/lifecycle", event.payload, time, {}, sequence);
+  if (event.kind == EventKind::Lifecycle || event.kind == EventKind::Fault) {
+    return recorder.write(event.kind == EventKind::Fault ? fault_topic : lifecycle_topic,
+                          event.payload, time, {}, sequence);
   }
 
   const auto emit = [&](const std::string& suffix, const MessageType& type, const auto& fill) {

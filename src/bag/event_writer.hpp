@@ -9,8 +9,12 @@
 
 namespace rehearse {
 
+inline constexpr const char* lifecycle_topic = "/rehearse/lifecycle";
+inline constexpr const char* fault_topic = "/rehearse/fault";
+inline constexpr const char* failure_topic = "/rehearse/failure";
+
 /// Records events as rosbag2 would. A call goes to `<service>/_service_event`, and an action's
-/// traffic to the topics under `<action>/_action/`, and lifecycles to `/rehearse/lifecycle`. A
+/// traffic to the topics under `<action>/_action/`, and the rest to the topics above. A
 /// message's sequence is its event's seq.
 class EventWriter {
  public:

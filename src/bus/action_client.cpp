@@ -50,7 +50,8 @@ void ActionClientCore::cancel(const GoalId& id, std::function<void(bool)> on_ans
 
 bool ActionClientCore::is_ready() const {
   return goal_client_.is_ready() && result_client_.is_ready() && cancel_client_.is_ready() &&
-         !bus_.graph().find(Role::Publisher, name_ + "/_action/feedback").empty();
+         std::ranges::any_of(bus_.graph().find(Role::Publisher, name_ + "/_action/feedback"),
+                             &Endpoint::is_discovered);
 }
 
 void ActionClientCore::send_held() {

@@ -43,6 +43,8 @@ struct Endpoint {
   /// Its index in the graph.
   uint32_t id = 0;
   bool is_alive = true;
+  /// False while a fault keeps the others from finding it.
+  bool is_discovered = true;
   /// A process has been killed, and this one's has not answered since. DDS goes on listing the dead
   /// for up to 20 s, so nothing waits for it.
   bool may_be_dead = false;
@@ -52,6 +54,8 @@ struct Endpoint {
   uint64_t sent = 0;
   /// How many messages wait in a local subscription's queue.
   size_t queued = 0;
+  /// The client whose request a local server has got last, or is handling, if that is known.
+  const Endpoint* caller = nullptr;
   /// A volatile subscription that came after a local publisher had latched a message.
   bool missed_latched = false;
 };
@@ -83,6 +87,10 @@ inline bool is_of_a_node(const Endpoint& endpoint) {
 
 /// Whether messages flow from `publisher` to `subscription`.
 bool connects(const Endpoint& publisher, const Endpoint& subscription);
+
+inline bool have_met(const Endpoint& first, const Endpoint& second) {
+  return first.is_discovered && second.is_discovered;
+}
 
 /// Every endpoint that exists or has existed. Needs the world's lock held.
 class RosGraph {

@@ -31,6 +31,7 @@ ServiceInlet::ServiceInlet(Bus& bus, const Owner& owner, const std::string& serv
       server_(bus.transport().open_server(
           *listing_, type,
           [&bus, &self = *listing_, sink](const Arrival& request, Transport::Reply reply) {
+            self.caller = request.source;
             const uint64_t seq =
                 recording_server(bus, self) == &self
                     ? record(bus, EventKind::Request, self, request.time, request.message)
@@ -48,11 +49,12 @@ ServiceServer::ServiceServer(Bus& bus, const Owner& owner, const std::string& se
            [this, handler = std::move(handler)] {
              const auto [request, reply] = std::move(queue_.front());
              queue_.pop_front();
-             handler(request, reply);
+             inlet_.endpoint().caller = request.source;
+             handler(request.message, reply);
            }),
       inlet_(bus, owner, service, type, [this, &owner](const Arrival& request, Reply reply) {
         constexpr size_t most_requests = 1000;
-        queue_.emplace_back(request.message, std::move(reply));
+        queue_.emplace_back(request, std::move(reply));
         if (owner.may_fall_far_behind() && queue_.size() > most_requests) return queue_.pop_front();
         job_.post();
       }) {}
@@ -80,7 +82,7 @@ bool ServiceClient::is_ready() const {
   return std::ranges::any_of(
       bus_.graph().find(Role::Server, listing_->name), [this](const Endpoint* server) {
         return server->type == listing_->type && server->foreign_vendor.empty() &&
-               bus_.transport().is_connected(*server);
+               listing_->is_discovered && bus_.transport().is_connected(*server);
       });
 }
 

@@ -19,7 +19,7 @@ class ServiceInlet {
   ServiceInlet(Bus& bus, const Owner& owner, const std::string& service, ServiceType type,
                const Transport::RequestSink& sink);
 
-  [[nodiscard]] const Endpoint& endpoint() const { return *listing_; }
+  [[nodiscard]] Endpoint& endpoint() const { return *listing_; }
 
  private:
   Listing listing_;
@@ -37,7 +37,7 @@ class ServiceServer : public Resource {
                 Handler handler);
 
  private:
-  std::deque<std::pair<AnyMessage, Reply>> queue_;
+  std::deque<std::pair<Arrival, Reply>> queue_;
   Job job_;
   ServiceInlet inlet_;
 };

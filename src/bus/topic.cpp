@@ -34,20 +34,21 @@ TopicWriter::TopicWriter(Bus& bus, const Owner& owner, const std::string& topic,
                                        : &bus.log().stream(EventKind::Message, topic, type)),
       writer_(bus.transport().open_writer(*listing_, type)) {}
 
-void TopicWriter::write(AnyMessage message) {
+void TopicWriter::write(const AnyMessage& message) {
   if (!listing_->is_alive) return;
-  const Duration time = bus_.scheduler().now();
+  if (stream_ != nullptr) {
+    bus_.log().record(*stream_,
+                      {.time = bus_.scheduler().now(), .payload = message, .source = listing_->id});
+  }
   writer_->write(message);
   ++listing_->sent;
-  if (stream_ == nullptr) return;
-  bus_.log().record(*stream_,
-                    {.time = time, .payload = std::move(message), .source = listing_->id});
 }
 
 size_t TopicWriter::audience() const {
   return std::ranges::count_if(
       bus_.graph().find(Role::Subscription, listing_->name), [this](const Endpoint* subscription) {
-        return connects(*listing_, *subscription) && bus_.transport().is_connected(*subscription);
+        return connects(*listing_, *subscription) && listing_->is_discovered &&
+               bus_.transport().is_connected(*subscription);
       });
 }
 

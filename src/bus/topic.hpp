@@ -16,7 +16,7 @@ class TopicWriter : public Resource {
   TopicWriter(Bus& bus, const Owner& owner, const std::string& topic, const MessageType& type,
               const Qos& qos);
 
-  void write(AnyMessage message);
+  void write(const AnyMessage& message);
 
   bool await_delivery(Duration patience) { return writer_->await_delivery(patience); }
 

@@ -9,16 +9,10 @@
 #include "rehearse/bag/compare.hpp"
 #include "rehearse/bag/recorder.hpp"
 #include "rehearse/bag/replay_options.hpp"
+#include "rehearse/cli/selection.hpp"
 #include "rehearse/topology/topology.hpp"
 
 namespace rehearse::cli {
-
-struct Selection {
-  std::vector<std::string> topics;
-  std::vector<std::string> exclude;
-  /// Folders of `.msg` files.
-  std::vector<std::string> types;
-};
 
 int info(const std::string& path, bool as_json);
 int cat(const std::string& path, const Selection& selection);
@@ -27,6 +21,9 @@ int diff(const std::string& first, const std::string& second, const Selection& s
 int record(const std::string& path, const Selection& selection, RecorderOptions options,
            Duration duration);
 int play(const std::string& path, const Selection& selection, ReplayOptions options);
+int report(const std::string& path, const std::string& output, const Selection& selection,
+           Duration from, Duration to);
+int merge(const std::vector<std::string>& paths, const std::string& junit);
 int graph(const std::string& path, View view);
 int lint(const std::string& path, std::vector<std::string> allow,
          const std::vector<std::string>& allow_files);

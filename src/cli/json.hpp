@@ -13,4 +13,8 @@ void append_json(std::string_view text, std::string& out);
 /// JSON has no NaN or infinity, so those are the strings "NaN", "Infinity" and "-Infinity".
 void append_json(const FieldValue& value, std::string& out);
 
+/// The same for a web page. Long lists and strings end in a string that says how much is left out,
+/// and integers that JavaScript would round are strings.
+void append_brief_json(const FieldValue& value, std::string& out);
+
 }  // namespace rehearse::cli

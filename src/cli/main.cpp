@@ -56,6 +56,8 @@ class CommandLine {
     add_play();
     add_graph();
     add_lint();
+    add_report();
+    add_merge();
   }
 
   int run(int argc, char** argv) try {
@@ -180,7 +182,28 @@ class CommandLine {
     add_list(command, "--allow-file", allow_files_, "FILE", "The same, one on each line");
   }
 
-  CLI::App app_{"Reads, compares, records, plays and checks ROS 2 bags.", "rehearse"};
+  void add_report() {
+    CLI::App& command = add_command(
+        "report", "Write a bag's timeline as one web page", "BAG",
+        [this] { return report(path_, other_path_, selection_, replay_.from, replay_.to); });
+    command.add_option("-o,--output", other_path_, "The page")->required()->type_name("FILE.html");
+    add_selection(command, true);
+    add_seconds(command, "--from", replay_.from, "Begin at this time of the scenario or the bag");
+    add_seconds(command, "--to", replay_.to, "End at this time");
+  }
+
+  void add_merge() {
+    CLI::App& command = *app_.add_subcommand(
+        "merge",
+        "Sum up the shards of a search. Exits with 1 if a test failed or a shard is missing");
+    command.add_option("REPORTS", reports_, "From --gtest_output=json, or folders of them")
+        ->required()
+        ->type_name("");
+    command.add_option("--junit", other_path_, "Also write JUnit XML")->type_name("FILE");
+    command.callback([this] { action_ = [this] { return merge(reports_, other_path_); }; });
+  }
+
+  CLI::App app_{"Reads, compares, records, plays, checks and draws ROS 2 bags.", "rehearse"};
   std::function<int()> action_;
   std::string path_;
   std::string other_path_;
@@ -194,6 +217,7 @@ class CommandLine {
   std::string view_ = "dataflow";
   std::vector<std::string> allow_;
   std::vector<std::string> allow_files_;
+  std::vector<std::string> reports_;
 };
 
 }  // namespace

@@ -6,38 +6,16 @@
 
 #include <fmt/format.h>
 
-#include "rehearse/bag/patterns.hpp"
 #include "rehearse/cli/commands.hpp"
 #include "rehearse/cli/json.hpp"
+#include "rehearse/cli/selection.hpp"
 #include "rehearse/cli/terminal.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/topology/recorded.hpp"
+#include "rehearse/topology/routes.hpp"
 
 namespace rehearse::cli {
 namespace {
-
-std::vector<std::string> select(std::vector<std::string> names, const Selection& selection,
-                                const std::string& place) {
-  require_matches(selection.topics, names, place);
-  require_matches(selection.exclude, names, place);
-  std::erase_if(names, [&](const std::string& name) {
-    return !is_selected(selection.topics, selection.exclude, name);
-  });
-  return names;
-}
-
-/// Throws before anything is printed, and names every topic that cannot be decoded.
-void require_definitions(const Bag& bag, const std::vector<std::string>& names) {
-  std::vector<std::string> problems;
-  for (const BagTopic& topic : bag.topics()) {
-    try {
-      if (topic.count > 0 && std::ranges::count(names, topic.name) > 0) (void)bag.definition(topic);
-    } catch (const BagError& error) {
-      problems.emplace_back(error.what());
-    }
-  }
-  if (!problems.empty()) throw BagError(fmt::to_string(fmt::join(problems, "\n")));
-}
 
 CompareSide side_of(const Bag& bag, const char* label, const std::vector<std::string>& names) {
   CompareSide side{bag, label, {}};
@@ -76,8 +54,10 @@ int diff(const std::string& first, const std::string& second, const Selection& s
   std::vector<std::string> names = topic_names(a);
   std::ranges::copy(topic_names(b), std::back_inserter(names));
   names = select(names, selection, "either bag");
-  // It says how the nodes are wired, and not what they did.
-  if (selection.topics.empty()) std::erase(names, topology_topic);
+  // They say how the nodes are wired, and not what they did.
+  for (const char* wiring : {topology_topic, route_topic, detour_topic}) {
+    if (selection.topics.empty()) std::erase(names, wiring);
+  }
   const Comparison comparison = compare(side_of(a, "A", names), side_of(b, "B", names), tolerances);
   progress.clear();
 

@@ -3,10 +3,13 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/posix.hpp"
 
 namespace rehearse::cli {
@@ -49,6 +52,22 @@ std::string printable(std::string_view text) {
 }
 
 void complain(std::string_view text) { fmt::print(stderr, "rehearse: {}\n", printable(text)); }
+
+void require_replaceable(const std::string& path, std::string_view mark) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return;
+  std::string start(mark.size(), '\0');
+  std::ifstream file(path);
+  file.read(start.data(), std::ssize(start));
+  if (file.gcount() > 0 && start != mark)
+    throw UsageError(path + " exists, and this command did not write it. Name another file.");
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  std::ofstream file(path);
+  file << text;
+  file.close();
+  checked(file ? 0 : -1, ("cannot write " + path).c_str());
+}
 
 void print(std::string_view text) {
   const bool is_written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();

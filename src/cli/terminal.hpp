@@ -37,6 +37,12 @@ std::string printable(std::string_view text);
 /// Writes "rehearse: <text>" on standard error.
 void complain(std::string_view text);
 
+/// Throws UsageError if there is a file at `path` that is not empty and does not begin with `mark`.
+void require_replaceable(const std::string& path, std::string_view mark);
+
+/// Throws if that fails.
+void write_file(const std::string& path, std::string_view text);
+
 /// Writes on standard output. Throws if that fails.
 void print(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/events/lifecycle.hpp"
+#include "rehearse/events/link_fault.hpp"
 #include "rehearse/message/print.hpp"
 
 namespace rehearse {
@@ -14,6 +15,7 @@ namespace {
 /// A log line's stamp and source location would push its text off the screen.
 std::string summarize(const AnyMessage& payload) {
   if (&payload.type() == &lifecycle_type()) return describe_lifecycle(payload);
+  if (&payload.type() == &link_fault_type()) return describe_link_fault(payload);
   const FieldValue message(payload);
   if (payload.type().name() != "rcl_interfaces/msg/Log") return to_text(message);
   const auto field = [&](const char* name) { return message.get(*payload.type().find(name)); };
@@ -30,7 +32,7 @@ std::string_view to_text(LogLevel level) {
 
 std::string_view to_text(EventKind kind) {
   static constexpr std::array names{"message",  "request", "response", "goal", "rejected",
-                                    "feedback", "cancel",  "result",   "node"};
+                                    "feedback", "cancel",  "result",   "node", "fault"};
   return names.at(static_cast<size_t>(kind));
 }
 

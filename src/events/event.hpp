@@ -21,6 +21,7 @@ enum class EventKind : uint8_t {
   Cancel,  ///< A request to cancel. The payload is an `action_msgs/msg/GoalInfo`.
   Result,
   Lifecycle,  ///< A node has started, gone stale, and so on. The name is the node's.
+  Fault,      ///< A link fault has begun, struck or ended.
 };
 
 /// The values are those of `action_msgs/msg/GoalStatus`.

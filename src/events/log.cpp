@@ -75,6 +75,7 @@ void EventLog::record(Stream& stream, Event event) {
   resize(stream, stream.bytes_ + bytes);
   if (stream.is_kept_) {
     scheduler_.stir();
+    for (const auto& observer : stream.observers_) observer();
     return charge(bytes);
   }
 

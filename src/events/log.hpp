@@ -36,6 +36,9 @@ class Stream {
   /// The index of the first event after `seq`, which may be `events().size()`.
   [[nodiscard]] size_t index_after(uint64_t seq) const;
 
+  /// `observer` is called whenever the stream, which must be kept, has got one more event.
+  void observe(std::function<void()> observer) { observers_.push_back(std::move(observer)); }
+
  private:
   friend class EventLog;
 
@@ -47,6 +50,7 @@ class Stream {
   uint64_t lost_through_ = 0;
   bool is_kept_ = false;
   Filter admits_;
+  std::vector<std::function<void()>> observers_;
 };
 
 struct LogLimits {

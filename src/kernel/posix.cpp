@@ -1,5 +1,8 @@
 #include "rehearse/kernel/posix.hpp"
 
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -7,6 +10,7 @@
 #include <cerrno>
 #include <charconv>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
@@ -26,11 +30,41 @@ FileDescriptor::~FileDescriptor() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-CorePin::CorePin() : policy_(sched_getscheduler(0)) {
+pid_t fork_dependent() {
+  const pid_t parent = getpid();
+  (void)std::fflush(nullptr);
+  const pid_t child = checked(fork(), "fork");
+  if (child != 0) return child;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+  return 0;
+}
+
+int await_exit(pid_t child, std::chrono::milliseconds tick, const std::function<void()>& on_tick) {
+  const FileDescriptor exit(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
+  int status = 0;
+  while (checked(waitpid(child, &status, WNOHANG), "waitpid") == 0) {
+    pollfd source{exit.get(), POLLIN, 0};
+    if (poll(&source, 1, static_cast<int>(tick.count())) == 0) on_tick();
+  }
+  return status;
+}
+
+std::vector<int> allowed_cores() {
+  cpu_set_t allowed;
+  checked(sched_getaffinity(0, sizeof allowed, &allowed), "sched_getaffinity");
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
+
+CorePin::CorePin(int core) : policy_(sched_getscheduler(0)) {
   sched_getaffinity(0, sizeof cores_, &cores_);
   cpu_set_t here;
   CPU_ZERO(&here);
-  CPU_SET(sched_getcpu(), &here);
+  CPU_SET(core, &here);
   sched_setaffinity(0, sizeof here, &here);
   // Under the usual policy a thread that is woken preempts the one that is about to sleep anyway.
   const sched_param priority{};

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <sched.h>
+#include <sys/mman.h>
 
+#include <chrono>
 #include <cstdint>
+#include <functional>
+#include <new>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace rehearse {
 
@@ -30,11 +35,42 @@ class FileDescriptor {
   int descriptor_;
 };
 
-/// Keeps the calling thread, and the threads and processes that it starts, on the core that it is
-/// on. Where only one of them runs at a time, that makes handing over several times faster.
+/// A `T` that processes forked from now on share with this one. It is never destroyed.
+template <class T>
+class SharedMemory {
+ public:
+  SharedMemory()
+      : memory_(
+            mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) {
+    if (memory_ == MAP_FAILED) checked(-1, "mmap");
+    reset();
+  }
+  SharedMemory(const SharedMemory&) = delete;
+  SharedMemory& operator=(const SharedMemory&) = delete;
+  ~SharedMemory() { munmap(memory_, sizeof(T)); }
+
+  void reset() { new (memory_) T(); }
+  T* operator->() const { return static_cast<T*>(memory_); }
+  T& operator*() const { return *operator->(); }
+
+ private:
+  void* memory_;
+};
+
+/// `fork`, for a child that is killed when the calling thread ends.
+pid_t fork_dependent();
+
+/// Returns a child's wait status. Until it has ended, calls `on_tick` once in each `tick`.
+int await_exit(pid_t child, std::chrono::milliseconds tick, const std::function<void()>& on_tick);
+
+/// The numbers of those that the calling thread may run on.
+std::vector<int> allowed_cores();
+
+/// Keeps the calling thread, and the threads and processes that it starts, on one core.
+/// Where only one of them runs at a time, that makes handing over several times faster.
 class CorePin {
  public:
-  CorePin();
+  explicit CorePin(int core = sched_getcpu());
   CorePin(const CorePin&) = delete;
   CorePin& operator=(const CorePin&) = delete;
   ~CorePin();

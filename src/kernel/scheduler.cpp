@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <random>
 #include <thread>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "rehearse/kernel/delayer.hpp"
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/lane.hpp"
 #include "rehearse/kernel/strand.hpp"
@@ -24,14 +24,18 @@ constexpr Duration pulse_interval = 100ms;
 Scheduler::Scheduler(SchedulerOptions options)
     : options_(std::move(options)),
       lock_(!options_.virtual_time),
-      choices_(options_.seed),
+      identifiers_(options_.seed + 1),
       loops_(options_.zero_time_limit),
       strands_{
           std::make_shared<Strand>(*this, StrandKind::Driver, add_owner("the scenario"), "a wait"),
           std::make_shared<Strand>(*this, StrandKind::Runner, root_owner(), "a wait")},
       driver_(strands_.front().get()),
       runner_(strands_.back().get()),
-      active_(driver_) {}
+      active_(driver_) {
+  const bool is_followed = options_.policy != nullptr || options_.witness != nullptr;
+  if (is_virtual() && (options_.seed != 0 || is_followed))
+    delayer_ = std::make_unique<Delayer>(*this);
+}
 
 Scheduler::~Scheduler() {
   for (const std::shared_ptr<Strand>& strand : strands_) {
@@ -52,7 +56,8 @@ void Scheduler::remove_strand(const Strand& strand) {
 }
 
 Owner& Scheduler::add_owner(std::string name) {
-  return owners_.emplace_back(Owner{.name = std::move(name)});
+  return owners_.emplace_back(
+      Owner{.name = std::move(name), .id = static_cast<uint32_t>(owners_.size())});
 }
 
 Lane& Scheduler::add_lane() { return *lanes_.emplace_back(std::make_unique<Lane>(*this)); }
@@ -84,7 +89,7 @@ void Scheduler::check_date(const Strand& strand, Duration deadline) {
 }
 
 uint64_t Scheduler::identifier_bits() {
-  if (is_virtual()) return choices_.identifier_bits();
+  if (is_virtual()) return identifiers_();
   std::random_device entropy;
   return std::uniform_int_distribution<uint64_t>()(entropy);
 }
@@ -93,6 +98,14 @@ void Scheduler::post_at(Duration time, const Owner& owner, std::string label,
                         std::function<void()> work) {
   set_timer(std::make_shared<Task>(Task{&owner, std::move(label), std::move(work)}), time);
 }
+
+void Scheduler::call_at(Duration time, std::function<void()> errand) {
+  const auto task = std::make_shared<Task>(
+      Task{.owner = &root_owner(), .label = {}, .work = std::move(errand), .is_errand = true});
+  task->timer = timers_.emplace(std::max(time, now()), task);
+}
+
+bool Scheduler::is_idle() const { return ready_.empty() && (!delayer_ || delayer_->is_empty()); }
 
 bool Scheduler::take_mail() {
   if (!mailbox_.has_mail()) return false;
@@ -121,7 +134,7 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
   if (Strand::current() != driver_) return Strand::current()->park(&done, deadline);
 
   const Override waiting(waiting_, true);
-  driver_->polls_ = driver_->blocks_ = 0;
+  driver_->polls_ = driver_->blocks_ = driver_->sync_points_ = 0;
   Vigil vigil{done, deadline};
   const Override watching(vigil_, &vigil);
   // A real clock does not stop for work. What is ready at the deadline still runs, but no more.
@@ -136,13 +149,13 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
     release_timers(time);
     wake_strands();
     if (halted_) return Stop::Failed;
-    if (vigil.was_in_time.value_or(true) && done()) return Stop::Done;
+    if (vigil.was_in_time.value_or(true) && done()) return end_wait(Stop::Done);
 
     if (time >= deadline) {
       overtime = overtime && !is_virtual() ? *overtime - 1 : ready_.size();
       if (last_instant == deadline) last_instant = time;
       if (ready_.empty() || overtime == 0U || (is_virtual() && time > last_instant))
-        return Stop::Deadline;
+        return end_wait(Stop::Deadline);
     }
     if (ready_.empty()) {
       idle_until(next_timer(deadline));
@@ -151,6 +164,11 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
       run_next();
     }
   }
+}
+
+Stop Scheduler::end_wait(Stop stop) {
+  if (delayer_) delayer_->note({Happening::Kind::Scenario, &root_owner()});
+  return stop;
 }
 
 Stop Scheduler::sleep_until(Duration deadline) {
@@ -223,6 +241,7 @@ void Scheduler::queue_in_real_time(Turn turn) {
 }
 
 Duration Scheduler::next_timer(Duration limit) const {
+  if (delayer_) limit = std::min(limit, delayer_->next_due());
   return timers_.empty() ? limit : std::min(limit, timers_.begin()->first);
 }
 
@@ -259,29 +278,31 @@ void Scheduler::release_timers(Duration now) {
   while (!timers_.empty() && timers_.begin()->first <= now) {
     const std::shared_ptr<Task> task = timers_.begin()->second;
     clear_timer(*task);
-    enqueue(task);
+    task->is_errand ? run_errand(task->work) : enqueue(task, nullptr, true);
   }
+  if (delayer_) delayer_->bring_forward();
   if (ready_.empty() && !when_idle_.empty()) {
+    when_idle_.front().is_decided = true;
     queue(std::move(when_idle_.front()));
     when_idle_.pop_front();
   }
+}
+
+void Scheduler::run_errand(const std::function<void()>& errand) {
+  ++activity_;
+  run_as(root_owner(), "a delivery", errand);
+}
+
+void Scheduler::advance_clock(Duration time) {
+  loops_.reset();
+  virtual_now_ = time;
 }
 
 void Scheduler::wake_strands() {
   for (const std::shared_ptr<Strand>& strand : strands_) strand->wake_if_done();
 }
 
-const Scheduler::Turn& Scheduler::peek() {
-  if (!std::exchange(is_chosen_, true)) {
-    const size_t chosen = choices_.pick(ready_.size());
-    if (chosen != 0) std::swap(ready_.front(), ready_[chosen]);
-  }
-  return ready_.front();
-}
-
 Scheduler::Turn Scheduler::take_turn() {
-  peek();
-  is_chosen_ = false;
   Turn turn = std::move(ready_.front());
   ready_.pop_front();
   return turn;
@@ -291,6 +312,7 @@ bool Scheduler::admit(const Turn& turn) {
   ++activity_;
   turn.task->is_queued = false;
   if (!is_virtual()) return true;
+  if (delayer_) delayer_->note(turn);
   const std::optional<std::string> loop = loops_.note(
       turn.depth, turn.cause != nullptr ? *turn.cause : turn.task->label, turn.task->owner->name);
   // Threads cannot be made to stop.
@@ -313,11 +335,11 @@ void Scheduler::run_next() {
     held_.push_back(std::move(turn));
   } else if (is_due(turn) && admit(turn)) {
     const Override running(Strand::running, runner_);
-    runner_->polls_ = runner_->blocks_ = 0;
+    runner_->polls_ = runner_->blocks_ = runner_->sync_points_ = 0;
     runner_->turn_->owner = task.owner;
     run_task(task, desk_);
   }
-  if (ready_.empty()) loops_.reset();
+  if (is_idle()) loops_.reset();
 }
 
 bool Scheduler::is_due(Turn& turn) {
@@ -341,13 +363,14 @@ Strand& Scheduler::successor() {
   depth_ = 0;
   while (!is_stirred_) {
     release_timers(virtual_now_);
+    if (is_stirred_) break;
     if (ready_.empty()) {
-      if (timers_.empty() || timers_.begin()->first > horizon_) break;
-      loops_.reset();
-      virtual_now_ = timers_.begin()->first;
+      const Duration next = next_timer();
+      if (next == Duration::max() || next > horizon_) break;
+      advance_clock(next);
       continue;
     }
-    Strand* next = peek().task->thread;
+    Strand* next = ready_.front().task->thread;
     if (next == nullptr || next->kind_ != StrandKind::Thread || next->is_frozen()) break;
     const Turn turn = take_turn();
     admit(turn);
@@ -381,14 +404,13 @@ void Scheduler::run_until_resumed(Strand& self) {
     if (!ready_.empty()) {
       horizon_ = is_watched ? std::min(limit, vigil_->deadline) : limit;
       run_next();
-    } else if (timers_.empty()) {
+    } else if (const Duration next = next_timer(); next == Duration::max()) {
       give_up("deadlock: every thread is waiting, and nothing is left that could wake one");
-    } else if (timers_.begin()->first > limit) {
+    } else if (next > limit) {
       exceed_budget();
     } else {
-      const Duration next = timers_.begin()->first;
       if (is_watched && next > vigil_->deadline) vigil_->was_in_time = vigil_->done();
-      virtual_now_ = next;
+      advance_clock(next);
     }
   }
   ready_.insert(ready_.begin(), held_.begin(), held_.end());
@@ -419,8 +441,7 @@ void Scheduler::run_as(const Owner& owner, const std::string& label,
 void Scheduler::idle_until(Duration time) {
   if (is_virtual()) {
     if (time > 2 * forever) return fail("virtual time ran past 200 years");
-    virtual_now_ = time;
-    return;
+    return advance_clock(time);
   }
   nap(desk_, time);
 }

@@ -7,10 +7,10 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <random>
 #include <string>
 #include <vector>
 
-#include "rehearse/kernel/choices.hpp"
 #include "rehearse/kernel/loop_detector.hpp"
 #include "rehearse/kernel/mailbox.hpp"
 #include "rehearse/kernel/override.hpp"
@@ -19,8 +19,11 @@
 
 namespace rehearse {
 
+class Delayer;
 class Lane;
+class Policy;
 class Strand;
+class Witness;
 
 enum class StrandKind : uint8_t {
   Driver,   ///< The thread that made the scheduler. Tasks run on it.
@@ -32,6 +35,8 @@ enum class StrandKind : uint8_t {
 /// Whoever a task or an endpoint belongs to: a unit, a mock, the scenario. Failures name it.
 struct Owner {
   std::string name;
+  /// Counts the owners of a scheduler, from 0.
+  uint32_t id = 0;
   /// Once set, none of the owner's tasks runs again.
   bool stopped = false;
   /// While it is set, the owner's tasks are put aside. See `Scheduler::resume`.
@@ -63,7 +68,15 @@ struct SchedulerOptions {
   bool virtual_time = true;
   /// Where virtual system time starts: at 2025-01-01, since nodes treat 0 as special.
   Duration system_start = std::chrono::seconds(1'735'689'600);
+  /// In virtual time, it draws identifiers and picks a policy.
   uint64_t seed = 0;
+  /// In place of the seed's. Like `witness`, it must outlive the scheduler.
+  Policy* policy = nullptr;
+  Witness* witness = nullptr;
+  /// A policy makes a delivery late by less than this.
+  Duration latency = {};
+  /// The same for a task, and for a thread from when it is woken until it next blocks.
+  Duration jitter = {};
   /// How many chained callbacks may run at one virtual instant before they count as a loop.
   uint64_t zero_time_limit = 100'000;
   /// Virtual time for which the driver may be blocked with no deadline, or loop outside of `wait`.
@@ -148,6 +161,16 @@ class Scheduler {
   /// Runs `work` once at `time`, or as soon as possible if that has passed. See also Job.
   void post_at(Duration time, const Owner& owner, std::string label, std::function<void()> work);
 
+  /// In virtual time, calls `errand` at `time` on whichever strand is running then, even while
+  /// tasks are held up. It must only queue or record.
+  void call_at(Duration time, std::function<void()> errand);
+
+  /// Null if the schedule is the orderly one, and nothing follows it.
+  Delayer* delayer() { return delayer_.get(); }
+
+  /// Until the end of the scope, a policy may change the order of things but make none late.
+  [[nodiscard]] Override<bool> hurry() { return {is_hurried_, true}; }
+
   /// Destroys `object` now, or once the task that `lane`, or else the driver, is running is over,
   /// since that may still be using it.
   void retire(std::shared_ptr<void> object, Lane* lane);
@@ -165,7 +188,8 @@ class Scheduler {
   [[nodiscard]] bool can_wait() const;
 
   /// Runs the world until `done` holds or `deadline` has passed. `done` is asked after every task
-  /// and every `stir`. Throws UsageError unless `can_wait()`.
+  /// and every `stir`. Whatever a policy has made late happens by the driver's deadline at the
+  /// latest. Throws UsageError unless `can_wait()`.
   Stop wait(const Until& done, Duration deadline);
 
   /// Says that a Thread has changed something that a `wait` may be waiting for. Until then threads
@@ -183,8 +207,8 @@ class Scheduler {
   /// Runs the world until nothing is left to run at this instant.
   Stop settle();
 
-  /// Whether nothing is ready to run.
-  [[nodiscard]] bool is_idle() const { return ready_.empty(); }
+  /// Whether nothing is ready to run, or held back by a policy.
+  [[nodiscard]] bool is_idle() const;
 
   [[nodiscard]] bool has_paused_owner() const;
 
@@ -220,6 +244,7 @@ class Scheduler {
   [[nodiscard]] bool halted() const { return halted_; }
 
  private:
+  friend class Delayer;
   friend class Job;
   friend class Lane;
   friend class Strand;
@@ -234,6 +259,7 @@ class Scheduler {
     /// Set if the task is the turn of the driver or of a Thread.
     Strand* thread = nullptr;
     bool is_queued = false;
+    bool is_errand = false;
     /// Turns that were queued under an earlier generation are void.
     uint32_t generation = 0;
     std::optional<Timers::iterator> timer = {};
@@ -246,6 +272,9 @@ class Scheduler {
     uint32_t depth;
     /// What woke a thread, if that is known.
     const std::string* cause;
+    bool is_timed = false;
+    /// Whether the policy has had its say.
+    bool is_decided = false;
   };
 
   /// What a thread that runs tasks has: the driver, or that of a lane.
@@ -264,9 +293,10 @@ class Scheduler {
     std::optional<bool> was_in_time = {};
   };
 
-  void enqueue(const std::shared_ptr<Task>& task, const std::string* cause = nullptr) {
+  void enqueue(const std::shared_ptr<Task>& task, const std::string* cause = nullptr,
+               bool is_timed = false) {
     task->is_queued = true;
-    queue({task, task->generation, depth_ + 1, cause});
+    queue({task, task->generation, depth_ + 1, cause, is_timed});
   }
   void queue(Turn turn) {
     if (!is_virtual()) return queue_in_real_time(std::move(turn));
@@ -279,14 +309,16 @@ class Scheduler {
     ++activity_;
     mailbox_.ring(desk_.bell);
   }
-  /// When the next timer is due, or `limit` if that is sooner.
-  [[nodiscard]] Duration next_timer(Duration limit) const;
+  /// When the next timer, or thing held back, is due, or `limit` if that is sooner.
+  [[nodiscard]] Duration next_timer(Duration limit = Duration::max()) const;
   void set_timer(const std::shared_ptr<Task>& task, Duration time);
   void clear_timer(Task& task);
+  /// Queues all that is due. After it, an empty queue means that this instant is over.
   void release_timers(Duration now);
+  Stop end_wait(Stop stop);
+  void run_errand(const std::function<void()>& errand);
+  void advance_clock(Duration time);
   void wake_strands();
-  /// The turn that goes next. The choice stands until that turn is taken.
-  const Turn& peek();
   Turn take_turn();
   /// Counts a turn that is about to run. Returns false if that has shown a loop.
   bool admit(const Turn& turn);
@@ -312,7 +344,8 @@ class Scheduler {
   SchedulerOptions options_;
   WorldLock lock_;
   Mailbox mailbox_;
-  Choices choices_;
+  std::mt19937_64 identifiers_;
+  std::unique_ptr<Delayer> delayer_;
   LoopDetector loops_;
   std::chrono::steady_clock::time_point real_start_ = std::chrono::steady_clock::now();
   Duration virtual_now_{};
@@ -346,7 +379,7 @@ class Scheduler {
   uint32_t depth_ = 0;
   bool waiting_ = false;
   bool holds_tasks_ = false;
-  bool is_chosen_ = false;
+  bool is_hurried_ = false;
   bool is_stirred_ = false;
   bool halted_ = false;
 };

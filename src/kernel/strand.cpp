@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/kernel/delayer.hpp"
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/kernel/posix.hpp"
 
@@ -53,6 +54,7 @@ void Strand::enter() {
 
 void Strand::leave() {
   is_finished_ = true;
+  shield(true);
   Strand& next = kind_ == Kind::Thread ? scheduler_.successor() : *scheduler_.driver_;
   running = nullptr;
   scheduler_.active_ = &next;
@@ -65,7 +67,7 @@ bool Strand::block(const Obstacle& obstacle, Duration deadline) {
   obstacle_ = obstacle;
   blocked_since_ = scheduler_.now();
   is_woken_ = false;
-  polls_ = progress_ = 0;
+  polls_ = progress_ = sync_points_ = 0;
   if (deadline < forever) {
     scheduler_.set_timer(turn_, deadline);
   } else if (obstacle.holder != nullptr) {
@@ -87,6 +89,8 @@ void Strand::sleep_until(Duration deadline) {
 
 void Strand::yield() {
   note_poll();
+  const std::lock_guard lock(scheduler_);
+  if (scheduler_.delayer_) scheduler_.delayer_->bring_forward();
   if (scheduler_.ready_.empty() || is_inside_loader()) return;
   scheduler_.enqueue(turn_);
   suspend();
@@ -96,6 +100,23 @@ void Strand::yield_until_idle() {
   turn_->is_queued = true;
   scheduler_.when_idle_.push_back({turn_, turn_->generation, 0, nullptr});
   suspend();
+}
+
+void Strand::offer_pause(const char* action, const void* code) {
+  // Rehearse's own code counts on running alone, and handlers on running as tasks do.
+  if (shields_ > 0 || scheduler_.lock_.is_held() || kind_ == Kind::Handler) return;
+  const int error = errno;
+  const std::lock_guard lock(scheduler_);
+  if (scheduler_.delayer_->pause(*this, action, code)) {
+    const Override paused(is_paused_, true);
+    const Override same_blocks(blocks_, 0);
+    const Override same_start(blocking_since_, blocking_since_);
+    // Tasks share the scenario's variables with no lock, since they run only while it waits.
+    std::optional<Override<bool>> holding;
+    if (is_on_driver()) holding.emplace(scheduler_.waiting_, true);
+    suspend();
+  }
+  errno = error;
 }
 
 void Strand::disown() { turn_->owner = &scheduler_.root_owner(); }
@@ -200,6 +221,7 @@ void Strand::take_turn() {
 }
 
 void Strand::suspend() {
+  const std::lock_guard lock(scheduler_);
   if (is_on_driver()) return scheduler_.run_until_resumed(*this);
   Strand& next = kind_ == Kind::Thread ? scheduler_.successor() : *scheduler_.driver_;
   if (&next != this) switch_to(next);

@@ -68,6 +68,13 @@ class Strand {
   void yield();
   /// Lets all that can happen at this instant go first.
   void yield_until_idle();
+  /// Lets the policy switch to another strand here. `action` is what this one is about to do, such
+  /// as "locks a mutex", and `code` is where.
+  void reach_sync_point(const char* action, const void* code) {
+    if (scheduler_.delayer_) offer_pause(action, code);
+  }
+  /// Between `true` and the matching `false`, there are no sync points.
+  void shield(bool is_shielded) { shields_ += is_shielded ? 1 : -1; }
   /// Notes a look at the clock. A strand that keeps looking and never blocks is waiting for time to
   /// pass, so from then on looking takes time.
   void note_poll();
@@ -92,7 +99,10 @@ class Strand {
   /// The kernel's id of the thread. 0 before its first turn.
   [[nodiscard]] const pid_t& tid() const { return tid_; }
   [[nodiscard]] bool is_finished() const { return is_finished_; }
-  [[nodiscard]] bool is_frozen() const { return kind_ == Kind::Thread && owner().is_frozen; }
+  /// A thread that is paused at a sync point may hold a lock that all need, so it runs on first.
+  [[nodiscard]] bool is_frozen() const {
+    return kind_ == Kind::Thread && owner().is_frozen && !is_paused_;
+  }
   /// Set while it is blocked.
   [[nodiscard]] const std::optional<Obstacle>& obstacle() const { return obstacle_; }
   [[nodiscard]] Duration blocked_since() const { return blocked_since_; }
@@ -101,7 +111,10 @@ class Strand {
   [[nodiscard]] const Strand* holder() const;
 
  private:
+  friend class Delayer;
   friend class Scheduler;
+
+  void offer_pause(const char* action, const void* code);
 
   /// For a Handler: gives the turn back until `done`, if there is one, holds or `deadline` comes.
   Stop park(const Scheduler::Until* done, Duration deadline);
@@ -135,6 +148,13 @@ class Strand {
   uint64_t polls_ = 0;
   uint64_t progress_ = 0;
   Duration polling_since_{};
+
+  int shields_ = 0;
+  bool is_paused_ = false;
+  /// Since it last blocked.
+  uint64_t sync_points_ = 0;
+  /// A policy may hold it back until just before this.
+  Duration late_until_{};
 
   std::thread handler_;
   std::unique_ptr<Job> alarm_;

@@ -11,12 +11,11 @@ namespace rehearse {
 /// without, so a callback may block on another thread that calls a verb. It is recursive.
 class WorldLock {
  public:
-  /// In virtual time threads run one at a time, and the lock does nothing.
+  /// In virtual time threads run one at a time, and the lock only notes that it is held.
   explicit WorldLock(bool is_needed) : is_needed_(is_needed) {}
 
   void lock() {
-    if (!is_needed_) return;
-    if (holder_.load(std::memory_order_relaxed) == std::this_thread::get_id()) {
+    if (!is_needed_ || holder_.load(std::memory_order_relaxed) == std::this_thread::get_id()) {
       ++depth_;
     } else {
       acquire(1);
@@ -24,19 +23,19 @@ class WorldLock {
   }
 
   void unlock() {
-    if (is_needed_ && --depth_ == 0) release();
+    if (--depth_ == 0) release();
   }
+
+  /// In virtual time, whether the thread that is running has it.
+  [[nodiscard]] bool is_held() const { return depth_ > 0; }
 
   /// Gives up a held lock completely, however deeply it is held, until the end of the scope.
   class Released {
    public:
-    explicit Released(WorldLock& lock)
-        : lock_(lock), depth_(lock.is_needed_ ? lock.release() : 0) {}
+    explicit Released(WorldLock& lock) : lock_(lock), depth_(lock.release()) {}
     Released(const Released&) = delete;
     Released& operator=(const Released&) = delete;
-    ~Released() {
-      if (lock_.is_needed_) lock_.acquire(depth_);
-    }
+    ~Released() { lock_.acquire(depth_); }
 
    private:
     WorldLock& lock_;
@@ -45,15 +44,19 @@ class WorldLock {
 
  private:
   void acquire(int depth) {
-    mutex_.lock();
-    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+    if (is_needed_) {
+      mutex_.lock();
+      holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+    }
     depth_ = depth;
   }
 
   int release() {
     const int depth = std::exchange(depth_, 0);
-    holder_.store({}, std::memory_order_relaxed);
-    mutex_.unlock();
+    if (is_needed_) {
+      holder_.store({}, std::memory_order_relaxed);
+      mutex_.unlock();
+    }
     return depth;
   }
 

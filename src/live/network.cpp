@@ -63,6 +63,8 @@ bool try_to_claim(const FileDescriptor& socket, uint32_t domain) {
   return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), length) == 0;
 }
 
+// A sample that comes before its reader has matched the writer is sent again only after a
+// heartbeat. Fast DDS has one every 3 s, and two of those are longer than a verb waits.
 constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"?>
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
 <library_settings><intraprocess_delivery>{2}</intraprocess_delivery></library_settings>
@@ -80,6 +82,9 @@ constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"
       <initialPeersList>{1}</initialPeersList>
     </builtin>
   </rtps></participant>
+  <data_writer profile_name="rehearse" is_default_profile="true"><times>
+    <heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod>
+  </times></data_writer>
 </profiles>
 </dds>
 )";

@@ -84,7 +84,11 @@ class Session : public RosSession {
   Started start(Verb& verb, const Guest& guest, const LaunchOptions& options) override {
     if (!context_->is_valid()) throw UsageError("rclcpp has been shut down");
     if (!verb.is_in_body()) throw UsageError("only the scenario's body can launch an rclcpp node");
-    if (run_.is_sim()) return hosts_.emplace_back(run_, options).start(verb, guest);
+    if (run_.is_sim()) {
+      // So that a node's timers count from the same instant under every seed.
+      const auto hurried = run_.scheduler().hurry();
+      return hosts_.emplace_back(run_, options).start(verb, guest);
+    }
 
     await_discovery(verb, anchor(), options);
     Started started = hosts_.emplace_back(run_, options).start(verb, guest);

@@ -147,23 +147,30 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
                           noun_for(target.stream().kind()), target.requirement(),
                           list_events({match})));
   }
-  if (is_lifecycle) {
-    const bool has_started = target.stream().lost_through() > 0 ||
-                             std::ranges::any_of(target.stream().events(), [](const Event& event) {
-                               return describe_lifecycle(event.payload) == to_text(Change::Started);
-                             });
-    if (options.allow_absent || has_started || target.change == Change::Started) return;
+  require_attention(verb, target, options.since, options.allow_absent, is_heard);
+}
+
+void require_attention(Verb& verb, const Target& target, Mark since, bool allow_absent,
+                       bool is_heard) {
+  const Stream& stream = target.stream();
+  if (stream.kind() == EventKind::Fault) return;
+  if (stream.kind() == EventKind::Lifecycle) {
+    const bool has_started =
+        stream.lost_through() > 0 || std::ranges::any_of(stream.events(), [](const Event& event) {
+          return describe_lifecycle(event.payload) == to_text(Change::Started);
+        });
+    if (allow_absent || has_started || target.change == Change::Started) return;
     verb.fail(
         " proves nothing: the node has never been started. If that is as it should be, pass "
         ".allow_absent = true.");
   }
-  if (!options.allow_absent) require_presence(verb, target);
+  if (!allow_absent) require_presence(verb, target);
   if (const auto unspun =
           verb.run().has_ros() ? verb.run().ros().find_unspun_node() : std::nullopt) {
     verb.fail(" proves nothing: " + *unspun);
   }
   if (!is_heard) fail_as_deaf(verb, "No other process has answered discovery.");
-  require_hearing(verb, target, options.since);
+  require_hearing(verb, target, since);
 }
 
 void require_hearing(Verb& verb, const Target& target, Mark since) {

@@ -54,6 +54,19 @@ struct ScenarioOptions {
   Span hang_limit = std::chrono::seconds(30);
   /// Real time that the whole scenario may take.
   Span time_limit = std::chrono::minutes(15);
+
+  // The rest is for sim.
+
+  /// Runs this schedule, and not the orderly one. Alone, it also ignores `REHEARSE_SEEDS`.
+  std::optional<uint64_t> seed = {};
+  /// Explores this many schedules, from `seed` or 0 up. `REHEARSE_SEEDS` overrides it.
+  std::optional<uint64_t> seeds = {};
+  /// A seed makes a message late by less than this.
+  Span latency = std::chrono::milliseconds(1);
+  /// The same for a timer, a callback, and a thread each time that it is woken.
+  Span jitter = std::chrono::microseconds(500);
+  /// Whether exploring fails a scenario that does not do the same each time under one seed.
+  bool check_determinism = true;
 };
 
 struct WatchOptions {

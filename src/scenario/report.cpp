@@ -150,6 +150,7 @@ std::string report_no_match(const RosGraph& graph, const Target& target, size_t 
   }
   if (stream.events().empty()) {
     if (stream.kind() == EventKind::Lifecycle) return "The node has never been started.";
+    if (stream.kind() == EventKind::Fault) return "No link fault has struck there.";
     return fmt::format("There was no {}. {}", noun, explain_silence(graph, stream));
   }
   return fmt::format("There was no new {}{}.{}", noun, target.goal ? " for that goal" : "",

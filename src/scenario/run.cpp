@@ -1,17 +1,18 @@
 #include "rehearse/scenario/internal/run.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <thread>
 #include <utility>
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "rehearse/explore/determinism.hpp"
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/live/transport.hpp"
 #include "rehearse/scenario/internal/diagnosis.hpp"
 #include "rehearse/scenario/internal/report.hpp"
-#include "rehearse/sim/transport.hpp"
 #include "rehearse/threads/capture.hpp"
 #include "rehearse/threads/report.hpp"
 
@@ -40,13 +41,19 @@ Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
       domain_(domain_for(settings_)),
       scheduler_({.virtual_time = is_sim(),
                   .system_start = system_start_for(settings_.options),
-                  .seed = settings_.seed,
+                  .seed = settings_.trial.seed,
+                  .policy = settings_.trial.policy,
+                  .witness = settings_.trial.steps != nullptr ? settings_.trial.steps
+                                                              : settings_.trial.witness,
+                  .latency = settings_.options.latency,
+                  .jitter = settings_.options.jitter,
                   .zero_time_limit = settings_.options.zero_time_limit,
                   .wait_budget = settings_.options.wait_budget,
                   .on_failure = [this](const std::string& text) { fail(place_, text); },
                   .on_stuck = std::move(on_stuck),
                   .pulse = pulse}),
       owner_(scheduler_.root_owner()),
+      links_(bus_, settings_.trial.seed, std::bind_front(&Recordings::note_detour, &recordings_)),
       bus_(scheduler_, {.budget = settings_.options.log_budget},
            std::bind_front(&Run::make_transport, this)),
       recordings_(bus_, settings_, [this](const std::string& text) { fail(place_, text); }),
@@ -128,6 +135,13 @@ void Run::fail(Place place, const std::string& text) {
   recordings_.note_failure(text);
 }
 
+void Run::doubt(Place place, const std::string& text, bool is_allowed, const std::string& advice) {
+  const bool is_default = !is_sim() || settings_.trial.seed == settings_.options.seed.value_or(0);
+  if (is_default && !is_allowed) return fail(place, text + "\n" + advice);
+  remarks_.push_back(fmt::format("{}:{}: {}", std::filesystem::path(place.file).filename().string(),
+                                 place.line, text));
+}
+
 void Run::end() {
   if (!scheduler_.halted()) {
     // A node that the last message has crashed needs a moment to show it. No mock may run any more.
@@ -139,6 +153,10 @@ void Run::end() {
     for (const auto& process : processes_) process->check();
     for (auto& [topic, outlet] : outlets_) outlet.close();
     if (ros_ != nullptr) ros_->check();
+    // A body that gave up early has not run long enough to be judged.
+    if (!testing::Test::HasFailure() && !testing::Test::IsSkipped()) {
+      for (const auto& check : last_checks_) check();
+    }
   }
   scheduler_.halt();
 }
@@ -157,6 +175,7 @@ void Run::dismantle() {
 
 std::string Run::context() {
   if (context_) return *context_;
+  if (settings_.is_silent) return "";
   std::vector<std::string> sections = ros_ != nullptr ? ros_->report() : std::vector<std::string>();
   if (const auto broken = find_broken_connections(bus_.graph()); !broken.empty()) {
     sections.push_back(fmt::format("Broken connections:\n  {}", fmt::join(broken, "\n  ")));
@@ -177,7 +196,7 @@ std::string Run::context() {
 }
 
 std::unique_ptr<Transport> Run::make_transport(Scheduler& scheduler, RosGraph& graph) {
-  if (is_sim()) return make_sim_transport(scheduler, graph);
+  if (is_sim()) return make_linked_transport(scheduler, links_);
   return make_live_transport(
       scheduler, graph,
       {.network = domain_ ? domain_->network() : Network::from_environment(),

@@ -6,9 +6,11 @@
 #include "rehearse/scenario/verbs/bags.hpp"
 #include "rehearse/scenario/verbs/hosting.hpp"
 #include "rehearse/scenario/verbs/launch.hpp"
+#include "rehearse/scenario/verbs/links.hpp"
 #include "rehearse/scenario/verbs/logs.hpp"
 #include "rehearse/scenario/verbs/nodes.hpp"
 #include "rehearse/scenario/verbs/order.hpp"
+#include "rehearse/scenario/verbs/properties.hpp"
 #include "rehearse/scenario/verbs/services.hpp"
 #include "rehearse/scenario/verbs/supervision.hpp"
 #include "rehearse/scenario/verbs/time.hpp"
@@ -35,7 +37,9 @@ class Scenario : public testing::Test,
                  public NodeVerbs,
                  public TransformVerbs,
                  public BagVerbs,
-                 public SupervisionVerbs {
+                 public SupervisionVerbs,
+                 public LinkVerbs,
+                 public PropertyVerbs {
  public:
   using HostingVerbs::launch;
   using LaunchVerbs::launch;

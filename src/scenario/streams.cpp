@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/events/link_fault.hpp"
 #include "rehearse/kernel/spelling.hpp"
 
 namespace rehearse {
@@ -32,7 +33,9 @@ const char* family_of(EventKind kind) {
 }
 
 KnownStream& Streams::find(const Descriptor& descriptor, const std::string& name) {
-  if (descriptor.message != nullptr) {
+  if (descriptor.kind == EventKind::Fault) {
+    declare(EventKind::Fault, name, link_fault_type());
+  } else if (descriptor.message != nullptr) {
     declare(EventKind::Message, name, *descriptor.message);
   } else if (descriptor.service) {
     declare(EventKind::Request, name, *descriptor.service->request);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rehearse/message/convert.hpp"
+#include "rehearse/sim/internal/links.hpp"
 
 namespace rehearse {
 namespace {
@@ -16,9 +17,22 @@ class SimServer;
 
 /// The endpoints of one name, oldest first.
 struct Channel {
-  std::vector<SimWriter*> writers;
-  std::vector<SimReader*> readers;
-  std::vector<SimServer*> servers;
+  Scheduler& scheduler;
+  /// Null where all is delivered at once.
+  Links* links;
+  std::vector<SimWriter*> writers = {};
+  std::vector<SimReader*> readers = {};
+  std::vector<SimServer*> servers = {};
+
+  template <class Deliver>
+  void send(const Link& link, const AnyMessage& message, const Deliver& deliver) const {
+    if (!link.to.is_alive) return;
+    links != nullptr ? links->send(link, message, deliver) : deliver(message);
+  }
+
+  void admit(const Endpoint& endpoint, std::function<void()> on_discovery = {}) const {
+    if (links != nullptr) links->admit(endpoint, std::move(on_discovery));
+  }
 };
 
 class SimReader : public Resource {
@@ -29,16 +43,19 @@ class SimReader : public Resource {
 
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 
-  /// A replayed message has the bag's definition if this reader came after it.
-  void deliver(const Arrival& arrival) const {
-    if (!endpoint_.is_alive) return;
-    if (&arrival.message.type() == &type_) return sink_(arrival);
-    Arrival converted = arrival;
-    converted.message = convert(arrival.message, type_);
-    sink_(converted);
+  void offer(const Arrival& sent) const {
+    channel_.send({*sent.source, endpoint_, EventKind::Message, sent.sequence}, sent.message,
+                  [this, source = sent.source, time = sent.sent,
+                   sequence = sent.sequence](const AnyMessage& message) {
+                    // A replayed message has the bag's definition if this reader came after it.
+                    sink_({&message.type() == &type_ ? message : convert(message, type_),
+                           channel_.scheduler.now(), source, time, sequence});
+                  });
   }
 
  private:
+  void meet_writers();
+
   Channel& channel_;
   const Endpoint& endpoint_;
   const MessageType& type_;
@@ -47,21 +64,27 @@ class SimReader : public Resource {
 
 class SimWriter : public Transport::Writer {
  public:
-  SimWriter(Scheduler& scheduler, Channel& channel, const Endpoint& endpoint)
-      : scheduler_(scheduler), channel_(channel), endpoint_(endpoint) {
+  SimWriter(Channel& channel, const Endpoint& endpoint) : channel_(channel), endpoint_(endpoint) {
     channel_.writers.push_back(this);
-    for (SimReader* reader : channel_.readers) meet(*reader);
+    channel_.admit(endpoint, [this] { meet_readers(); });
+    meet_readers();
   }
 
   ~SimWriter() override { std::erase(channel_.writers, this); }
 
   void write(const AnyMessage& message) override {
-    const Arrival arrival{message, scheduler_.now(), &endpoint_, scheduler_.now(), ++count_};
+    const Duration now = channel_.scheduler.now();
+    const Arrival sent{message, now, &endpoint_, now, ++count_};
     if (endpoint_.qos.is_latched()) {
       if (history_.size() == endpoint_.qos.depth) history_.pop_front();
-      history_.push_back(arrival);
+      history_.push_back(sent);
     }
-    for (const SimReader* reader : matched_) reader->deliver(arrival);
+    for (const SimReader* reader : matched_) reader->offer(sent);
+  }
+
+  /// It does not wait, since waiting in virtual time is the caller's business.
+  bool await_delivery(Duration /*patience*/) override {
+    return channel_.links == nullptr || !channel_.links->has_any_from(endpoint_);
   }
 
   void check_definition(const MessageType& type) const {
@@ -69,20 +92,23 @@ class SimWriter : public Transport::Writer {
   }
 
   void meet(SimReader& reader) {
-    if (!endpoint_.is_alive || !connects(endpoint_, reader.endpoint())) return;
+    if (!endpoint_.is_alive || !have_met(endpoint_, reader.endpoint()) ||
+        !connects(endpoint_, reader.endpoint()))
+      return;
     matched_.push_back(&reader);
     if (!reader.endpoint().qos.is_latched()) return;
-    const Duration now = scheduler_.now();
     for (const Arrival& old : history_) {
-      if (now - old.time < endpoint_.qos.lifespan)
-        reader.deliver({old.message, now, &endpoint_, old.sent, old.sequence});
+      if (channel_.scheduler.now() - old.sent < endpoint_.qos.lifespan) reader.offer(old);
     }
   }
 
   void forget(SimReader& reader) { std::erase(matched_, &reader); }
 
  private:
-  Scheduler& scheduler_;
+  void meet_readers() {
+    for (SimReader* reader : channel_.readers) meet(*reader);
+  }
+
   Channel& channel_;
   const Endpoint& endpoint_;
   std::vector<SimReader*> matched_;
@@ -96,7 +122,8 @@ SimReader::SimReader(Channel& channel, const Endpoint& endpoint, const MessageTy
   // Before any writer knows this reader, since it may throw.
   for (const SimWriter* writer : channel_.writers) writer->check_definition(type);
   channel_.readers.push_back(this);
-  for (SimWriter* writer : channel_.writers) writer->meet(*this);
+  channel_.admit(endpoint, [this] { meet_writers(); });
+  meet_writers();
 }
 
 SimReader::~SimReader() {
@@ -104,17 +131,35 @@ SimReader::~SimReader() {
   for (SimWriter* writer : channel_.writers) writer->forget(*this);
 }
 
+void SimReader::meet_writers() {
+  for (SimWriter* writer : channel_.writers) writer->meet(*this);
+}
+
 class SimServer : public Resource {
  public:
   SimServer(Channel& channel, const Endpoint& endpoint, Transport::RequestSink sink)
       : channel_(channel), endpoint_(endpoint), sink_(std::move(sink)) {
     channel_.servers.push_back(this);
+    channel_.admit(endpoint);
   }
 
   ~SimServer() override { std::erase(channel_.servers, this); }
 
-  void offer(const Arrival& request, const Transport::Reply& reply) const {
-    if (endpoint_.is_alive && request.source->type == endpoint_.type) sink_(request, reply);
+  void offer(const Arrival& sent, const Transport::Sink& on_response) const {
+    const Endpoint& client = *sent.source;
+    if (client.type != endpoint_.type || !have_met(client, endpoint_)) return;
+    const Link back{endpoint_, client, EventKind::Response, sent.sequence};
+    const Transport::Reply reply = [&channel = channel_, back,
+                                    on_response](const AnyMessage& response) {
+      channel.send(back, response, [&channel, on_response](const AnyMessage& message) {
+        on_response({message, channel.scheduler.now()});
+      });
+    };
+    channel_.send(
+        {client, endpoint_, EventKind::Request, sent.sequence}, sent.message,
+        [this, sent, reply](const AnyMessage& message) {
+          sink_({message, channel_.scheduler.now(), sent.source, sent.sent, sent.sequence}, reply);
+        });
   }
 
  private:
@@ -125,22 +170,19 @@ class SimServer : public Resource {
 
 class SimCaller : public Transport::Caller {
  public:
-  SimCaller(Scheduler& scheduler, Channel& channel, const Endpoint& endpoint)
-      : scheduler_(scheduler), channel_(channel), endpoint_(endpoint) {}
+  SimCaller(Channel& channel, const Endpoint& endpoint) : channel_(channel), endpoint_(endpoint) {
+    channel_.admit(endpoint);
+  }
 
   /// As in ROS 2, every server of the name gets the request.
   void call(const AnyMessage& request, Transport::Sink on_response) override {
     if (!endpoint_.is_alive) return;
-    const Transport::Reply reply = [&scheduler = scheduler_, &client = endpoint_,
-                                    sink = std::move(on_response)](const AnyMessage& response) {
-      if (client.is_alive) sink({response, scheduler.now()});
-    };
-    const Arrival arrival{request, scheduler_.now(), &endpoint_, scheduler_.now(), ++count_};
-    for (const SimServer* server : channel_.servers) server->offer(arrival, reply);
+    const Duration now = channel_.scheduler.now();
+    const Arrival sent{request, now, &endpoint_, now, ++count_};
+    for (const SimServer* server : channel_.servers) server->offer(sent, on_response);
   }
 
  private:
-  Scheduler& scheduler_;
   Channel& channel_;
   const Endpoint& endpoint_;
   uint64_t count_ = 0;
@@ -148,16 +190,16 @@ class SimCaller : public Transport::Caller {
 
 class SimTransport : public Transport {
  public:
-  explicit SimTransport(Scheduler& scheduler) : scheduler_(scheduler) {}
+  SimTransport(Scheduler& scheduler, Links* links) : scheduler_(scheduler), links_(links) {}
 
   std::unique_ptr<Writer> open_writer(const Endpoint& endpoint,
                                       const MessageType& /*type*/) override {
-    return std::make_unique<SimWriter>(scheduler_, channels_[endpoint.name], endpoint);
+    return std::make_unique<SimWriter>(channel_of(endpoint), endpoint);
   }
 
   std::unique_ptr<Resource> open_reader(const Endpoint& endpoint, const MessageType& type,
                                         Sink sink) override {
-    return std::make_unique<SimReader>(channels_[endpoint.name], endpoint, type, std::move(sink));
+    return std::make_unique<SimReader>(channel_of(endpoint), endpoint, type, std::move(sink));
   }
 
   /// There are no other processes to hear.
@@ -168,24 +210,33 @@ class SimTransport : public Transport {
 
   std::unique_ptr<Resource> open_server(const Endpoint& endpoint, ServiceType /*type*/,
                                         RequestSink sink) override {
-    return std::make_unique<SimServer>(channels_[endpoint.name], endpoint, std::move(sink));
+    return std::make_unique<SimServer>(channel_of(endpoint), endpoint, std::move(sink));
   }
 
   std::unique_ptr<Caller> open_caller(const Endpoint& endpoint, ServiceType /*type*/) override {
-    return std::make_unique<SimCaller>(scheduler_, channels_[endpoint.name], endpoint);
+    return std::make_unique<SimCaller>(channel_of(endpoint), endpoint);
   }
 
-  bool is_connected(const Endpoint& /*peer*/) override { return true; }
+  bool is_connected(const Endpoint& peer) override { return peer.is_discovered; }
 
  private:
+  Channel& channel_of(const Endpoint& endpoint) {
+    return channels_.try_emplace(endpoint.name, Channel{scheduler_, links_}).first->second;
+  }
+
   Scheduler& scheduler_;
+  Links* links_;
   std::map<std::string, Channel> channels_;
 };
 
 }  // namespace
 
 std::unique_ptr<Transport> make_sim_transport(Scheduler& scheduler, RosGraph& /*graph*/) {
-  return std::make_unique<SimTransport>(scheduler);
+  return std::make_unique<SimTransport>(scheduler, nullptr);
+}
+
+std::unique_ptr<Transport> make_linked_transport(Scheduler& scheduler, Links& links) {
+  return std::make_unique<SimTransport>(scheduler, &links);
 }
 
 }  // namespace rehearse

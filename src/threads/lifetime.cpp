@@ -150,8 +150,11 @@ extern "C" {
 
 int pthread_create(pthread_t* id, const pthread_attr_t* attributes, Routine routine,
                    void* argument) noexcept {
-  if (Strand* self = captive())
-    return start_captured(self->scheduler(), id, attributes, routine, argument);
+  if (Strand* self = captive()) {
+    const int error = start_captured(self->scheduler(), id, attributes, routine, argument);
+    sync_point("goes on from starting a thread");
+    return error;
+  }
   if (Scheduler::current_owner() != nullptr) return start_owned(id, attributes, routine, argument);
   return libc().pthread_create(id, attributes, routine, argument);
 }

@@ -41,6 +41,29 @@ int hand_on(const volatile void* lock, int result) {
 }
 
 }  // namespace
+
+int take_mutex(Strand& self, pthread_mutex_t* mutex) {
+  // An executor takes dozens of these for each callback, and with one thread running at a time they
+  // need no atomic instruction. These are the fields that glibc would set.
+  if (auto& state = mutex->__data; state.__kind == PTHREAD_MUTEX_NORMAL && state.__lock == 0) {
+    state.__lock = 1;
+    state.__owner = self.tid();
+    ++state.__nusers;
+    return 0;
+  }
+  return lock_mutex(self, mutex, forever);
+}
+
+int give_mutex(pthread_mutex_t* mutex) {
+  auto& state = mutex->__data;
+  if (captive() == nullptr || state.__kind != PTHREAD_MUTEX_NORMAL || state.__lock != 1) {
+    return hand_on(mutex, libc().pthread_mutex_unlock(mutex));
+  }
+  state.__lock = state.__owner = 0;
+  --state.__nusers;
+  return hand_on(mutex, 0);
+}
+
 }  // namespace rehearse::threads
 
 using namespace rehearse;
@@ -52,18 +75,12 @@ extern "C" {
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_mutex_lock(mutex);
-  // An executor takes dozens of these for each callback, and with one thread running at a time they
-  // need no atomic instruction. These are the fields that glibc would set.
-  if (auto& state = mutex->__data; state.__kind == PTHREAD_MUTEX_NORMAL && state.__lock == 0) {
-    state.__lock = 1;
-    state.__owner = self->tid();
-    ++state.__nusers;
-    return 0;
-  }
-  return lock_mutex(*self, mutex, forever);
+  sync_point("locks a mutex");
+  return take_mutex(*self, mutex);
 }
 
 int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
+  sync_point("tries a mutex");
   const int result = libc().pthread_mutex_trylock(mutex);
   if (Strand* self = captive(); self != nullptr && result == EBUSY) self->note_poll();
   return result;
@@ -78,21 +95,19 @@ int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
                             const timespec* time) noexcept {
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_mutex_clocklock(mutex, clock, time);
+  sync_point("locks a mutex");
   return lock_mutex(*self, mutex, deadline_of(*self, clock, time));
 }
 
 int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
-  auto& state = mutex->__data;
-  if (captive() == nullptr || state.__kind != PTHREAD_MUTEX_NORMAL || state.__lock != 1) {
-    return hand_on(mutex, libc().pthread_mutex_unlock(mutex));
-  }
-  state.__lock = state.__owner = 0;
-  --state.__nusers;
-  return hand_on(mutex, 0);
+  const int result = give_mutex(mutex);
+  sync_point("goes on from unlocking a mutex");
+  return result;
 }
 
 int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {
   if (captive() == nullptr) return libc().pthread_rwlock_rdlock(lock);
+  sync_point("locks a shared mutex");
   return lock_shared(*captive(), lock, forever, pthread_rwlock_tryrdlock);
 }
 
@@ -105,11 +120,13 @@ int pthread_rwlock_clockrdlock(pthread_rwlock_t* lock, clockid_t clock,
                                const timespec* time) noexcept {
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_rwlock_clockrdlock(lock, clock, time);
+  sync_point("locks a shared mutex");
   return lock_shared(*self, lock, deadline_of(*self, clock, time), pthread_rwlock_tryrdlock);
 }
 
 int pthread_rwlock_wrlock(pthread_rwlock_t* lock) noexcept {
   if (captive() == nullptr) return libc().pthread_rwlock_wrlock(lock);
+  sync_point("locks a shared mutex");
   return lock_shared(*captive(), lock, forever, pthread_rwlock_trywrlock);
 }
 
@@ -122,15 +139,19 @@ int pthread_rwlock_clockwrlock(pthread_rwlock_t* lock, clockid_t clock,
                                const timespec* time) noexcept {
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_rwlock_clockwrlock(lock, clock, time);
+  sync_point("locks a shared mutex");
   return lock_shared(*self, lock, deadline_of(*self, clock, time), pthread_rwlock_trywrlock);
 }
 
 int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
-  return hand_on(lock, libc().pthread_rwlock_unlock(lock));
+  const int result = hand_on(lock, libc().pthread_rwlock_unlock(lock));
+  sync_point("goes on from unlocking a shared mutex");
+  return result;
 }
 
 int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
   if (captive() == nullptr) return libc().pthread_spin_lock(lock);
+  sync_point("takes a spin lock");
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the address is used.
   return contend(*captive(), const_cast<const int*>(lock), {.what = "a spin lock"}, forever,
                  [lock] { return pthread_spin_trylock(lock); });

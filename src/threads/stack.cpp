@@ -118,8 +118,7 @@ Stack current_stack() {
   return stack;
 }
 
-std::string describe_stack(const Stack& stack, const std::string& indent) {
-  constexpr size_t most_lines = 12;
+std::string describe_stack(const Stack& stack, const std::string& indent, size_t most_lines) {
   const auto outside = Strand::step_outside();
   if (libdw() == nullptr) return "\n" + indent + "(install libdw to see stacks)";
   const Dwfl_Callbacks callbacks{REHEARSE_DW(dwfl_linux_proc_find_elf), find_no_debuginfo, nullptr,

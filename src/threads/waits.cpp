@@ -17,9 +17,9 @@ namespace {
 
 int wait_for_signal(Strand& self, pthread_cond_t* condition, pthread_mutex_t* mutex,
                     Duration deadline) {
-  if (const int error = pthread_mutex_unlock(mutex); error != 0) return error;
+  if (const int error = give_mutex(mutex); error != 0) return error;
   const bool is_woken = wait_on(self, condition, {.what = "a condition variable"}, deadline);
-  pthread_mutex_lock(mutex);
+  take_mutex(self, mutex);
   return is_woken ? 0 : ETIMEDOUT;
 }
 
@@ -66,6 +66,7 @@ extern "C" {
 
 int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
   if (captive() == nullptr) return libc().pthread_cond_wait(condition, mutex);
+  sync_point("waits on a condition variable");
   return wait_for_signal(*captive(), condition, mutex, forever);
 }
 
@@ -82,21 +83,29 @@ int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, cl
                            const timespec* time) {
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_cond_clockwait(condition, mutex, clock, time);
+  sync_point("waits on a condition variable");
   return wait_for_signal(*self, condition, mutex, deadline_of(*self, clock, time));
 }
 
 int pthread_cond_signal(pthread_cond_t* condition) noexcept {
+  sync_point("notifies a condition variable");
   if (captive() != nullptr) wake(condition, 1);
-  return libc().pthread_cond_signal(condition);
+  const int result = libc().pthread_cond_signal(condition);
+  sync_point("goes on from notifying a condition variable");
+  return result;
 }
 
 int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
+  sync_point("notifies a condition variable");
   if (captive() != nullptr) wake(condition);
-  return libc().pthread_cond_broadcast(condition);
+  const int result = libc().pthread_cond_broadcast(condition);
+  sync_point("goes on from notifying a condition variable");
+  return result;
 }
 
 int sem_wait(sem_t* semaphore) {
   if (captive() == nullptr) return libc().sem_wait(semaphore);
+  sync_point("takes a semaphore");
   return take_semaphore(*captive(), semaphore, forever);
 }
 
@@ -108,12 +117,15 @@ int sem_timedwait(sem_t* semaphore, const timespec* time) {
 int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* time) {
   Strand* self = captive();
   if (self == nullptr) return libc().sem_clockwait(semaphore, clock, time);
+  sync_point("takes a semaphore");
   return take_semaphore(*self, semaphore, deadline_of(*self, clock, time));
 }
 
 int sem_post(sem_t* semaphore) noexcept {
   if (captive() != nullptr) wake(semaphore, 1);
-  return libc().sem_post(semaphore);
+  const int result = libc().sem_post(semaphore);
+  sync_point("goes on from posting a semaphore");
+  return result;
 }
 
 int pthread_barrier_init(pthread_barrier_t* barrier, const pthread_barrierattr_t* attributes,
@@ -141,8 +153,12 @@ int pthread_once(pthread_once_t* once, void (*initialize)()) {
   constexpr int done = 2;
   if (captive() == nullptr || (*once & done) != 0) return libc().pthread_once(once, initialize);
   while ((*once & in_progress) != 0) wait_on(*captive(), once, {.what = "a call_once"});
-  const std::unique_ptr<pthread_once_t, void (*)(void*)> even_if_it_throws(
-      once, [](void* address) { wake(address); });
+  // As for a static. And glibc's own calls hold locks that cannot be seen.
+  captive()->shield(true);
+  const std::unique_ptr<pthread_once_t, void (*)(void*)> even_if_it_throws(once, [](void* address) {
+    if (Strand* self = captive()) self->shield(false);
+    wake(address);
+  });
   return libc().pthread_once(once, initialize);
 }
 
@@ -164,7 +180,11 @@ int pthread_once(pthread_once_t* once, void (*initialize)()) {
     const auto operation = static_cast<int>(second);
     const auto value = static_cast<int>(third);
     const int command = operation & FUTEX_CMD_MASK;
-    if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) return wake(first, value);
+    if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) {
+      const int woken = wake(first, value);
+      sync_point("goes on from setting a future, a latch or an atomic");
+      return woken;
+    }
     if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) {
       return wait_on_futex(*self, static_cast<const int*>(first), operation, value,
                            static_cast<const timespec*>(fourth));

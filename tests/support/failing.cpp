@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include <rehearse/kernel/posix.hpp>
-#include <rehearse/scenario/internal/performance.hpp>
+#include <rehearse/scenario/direction/internal/direction.hpp>
 
 namespace rehearse::test {
 namespace {

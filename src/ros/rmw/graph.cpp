@@ -95,7 +95,7 @@ void list_names(const rmw_node_t* node, rcutils_allocator_t* allocator, const st
   }
   std::map<std::string, std::set<std::string>> types;
   for (const Endpoint& endpoint : world().bus.graph().endpoints()) {
-    if (!endpoint.is_alive || !roles.contains(endpoint.role)) continue;
+    if (!endpoint.is_alive || !endpoint.is_discovered || !roles.contains(endpoint.role)) continue;
     if (!of_node || node_with(endpoint) == *of_node) types[endpoint.name].insert(endpoint.type);
   }
   if (types.empty()) return;
@@ -142,15 +142,16 @@ void count_endpoints(const rmw_node_t* node, const char* name, size_t* count) {
   int result = 0;
   pass_on(rmw_validate_full_topic_name(name, &result, nullptr));
   require(result == RMW_TOPIC_VALID, "the name is invalid");
-  given(count, "the count") = world().bus.graph().find(Wanted, name).size();
+  given(count, "the count") =
+      std::ranges::count_if(world().bus.graph().find(Wanted, name), &Endpoint::is_discovered);
 }
 
 template <Role Wanted>
 void describe_endpoints(const rmw_node_t* node, rcutils_allocator_t* allocator, const char* topic,
                         bool /*as_in_dds*/, rmw_topic_endpoint_info_array_t* infos) {
   check_query(node, allocator);
-  const std::vector<Endpoint*>& endpoints =
-      world().bus.graph().find(Wanted, &given(topic, "the topic"));
+  std::vector<Endpoint*> endpoints = world().bus.graph().find(Wanted, &given(topic, "the topic"));
+  std::erase_if(endpoints, [](const Endpoint* endpoint) { return !endpoint->is_discovered; });
   if (rmw_topic_endpoint_info_array_check_zero(infos) != RMW_RET_OK)
     throw Refusal{RMW_RET_INVALID_ARGUMENT, ""};
   if (endpoints.empty()) return;

@@ -22,10 +22,10 @@ struct Publisher {
         statuses(writer.endpoint(), node.owner),
         witness(world().bus, topic) {}
 
-  void send(AnyMessage message) {
+  void send(const AnyMessage& message) {
     statuses.note_message();
     witness.note_message(message);
-    writer.write(std::move(message));
+    writer.write(message);
   }
 
   Codec codec;
@@ -91,9 +91,16 @@ void publisher_assert_liveliness(const rmw_publisher_t* handle) {
   publisher_behind(handle).statuses.assert_liveliness();
 }
 
-/// A message has arrived by the time that it has been published.
-void publisher_wait_for_all_acked(const rmw_publisher_t* handle, rmw_time_t /*timeout*/) {
-  publisher_behind(handle);
+rmw_ret_t publisher_wait_for_all_acked(const rmw_publisher_t* handle, rmw_time_t timeout) {
+  constexpr Duration interval = std::chrono::milliseconds(1);
+  Publisher& publisher = publisher_behind(handle);
+  const Duration deadline = scheduler().now() + from_rmw(timeout);
+  while (publisher.qos.reliability == RMW_QOS_POLICY_RELIABILITY_RELIABLE &&
+         !publisher.writer.await_delivery({})) {
+    if (scheduler().now() >= deadline) return RMW_RET_TIMEOUT;
+    Strand::current()->sleep_until(std::min(scheduler().now() + interval, deadline));
+  }
+  return RMW_RET_OK;
 }
 
 void publisher_event_init(rmw_event_t* event, const rmw_publisher_t* handle,

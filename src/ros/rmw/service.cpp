@@ -144,8 +144,10 @@ void service_server_is_available(const rmw_node_t* node, const rmw_client_t* han
     throw Refusal{RMW_RET_ERROR, "an argument is null"};
   ours(node, "the node");
   const Endpoint& client = *behind<Client>(handle, "the client").listing;
-  *is_available = std::ranges::count(world().bus.graph().find(Role::Server, client.name),
-                                     client.type, &Endpoint::type) > 0;
+  *is_available = std::ranges::any_of(
+      world().bus.graph().find(Role::Server, client.name), [&](const Endpoint* server) {
+        return server->type == client.type && have_met(client, *server);
+      });
 }
 
 #ifdef REHEARSE_RMW_JAZZY

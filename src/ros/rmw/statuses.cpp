@@ -120,6 +120,7 @@ void Statuses::assert_liveliness() {
 void Statuses::follow_graph() {
   std::array<int32_t, 2> lively{};
   for (const Endpoint* peer : peers()) {
+    if (!have_met(endpoint_, *peer)) continue;
     const Endpoint& publisher = is_publisher() ? endpoint_ : *peer;
     const Endpoint& subscription = is_publisher() ? *peer : endpoint_;
     const bool is_new = met_.insert(peer->id).second;
@@ -147,7 +148,8 @@ void Statuses::follow_graph() {
 
 size_t Statuses::count_peers() const {
   return std::ranges::count_if(peers(), [this](const Endpoint* peer) {
-    return is_publisher() ? connects(endpoint_, *peer) : connects(*peer, endpoint_);
+    return have_met(endpoint_, *peer) &&
+           (is_publisher() ? connects(endpoint_, *peer) : connects(*peer, endpoint_));
   });
 }
 

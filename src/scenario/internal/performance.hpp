@@ -1,12 +1,19 @@
 #pragma once
 
+#include <string>
+
+#include "rehearse/scenario/internal/settings.hpp"
 #include "rehearse/scenario/isolation/internal/black_box.hpp"
 #include "rehearse/scenario/macros.hpp"
 
 namespace rehearse {
 
-/// Runs a scenario in a child process, once for each seed that is asked for, up to the first that
-/// fails. The last failure of the outcome ends with the context and the command to rerun it.
-Outcome run_isolated(const detail::Definition& definition);
+/// Takes one run through its stages, in this process, as GoogleTest would take a test.
+class Performance {
+ public:
+  /// Returns the context of a failure, or nothing if there was none. `box` may be null.
+  static std::string give(const detail::Definition& definition, const Settings& settings,
+                          BlackBox* box);
+};
 
 }  // namespace rehearse

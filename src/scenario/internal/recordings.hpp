@@ -8,6 +8,8 @@
 #include "rehearse/bag/event_writer.hpp"
 #include "rehearse/bus/bus.hpp"
 #include "rehearse/scenario/internal/settings.hpp"
+#include "rehearse/sim/internal/links.hpp"
+#include "rehearse/topology/routes.hpp"
 #include "rehearse/topology/topology.hpp"
 
 namespace rehearse {
@@ -18,11 +20,11 @@ namespace rehearse {
 /// a jump of ROS time never changes the order.
 class Recordings {
  public:
-  /// Starts the one that `REHEARSE_RECORD` asks for. Throws as `add` does.
+  /// Starts the one that `settings` ask for. Throws as `add` does.
   Recordings(Bus& bus, const Settings& settings, std::function<void(const std::string&)> fail);
 
-  /// Throws BagError and UsageError.
-  void add(const std::string& path, RecorderOptions options);
+  /// Does nothing in a repeat of the run. Throws BagError and UsageError.
+  void add(const std::string& path, const RecorderOptions& options);
 
   /// The first time, moves every event, those written too, so that now is `time`.
   void align_with(Duration time);
@@ -33,6 +35,7 @@ class Recordings {
   /// A fact that no endpoint shows.
   void note(const Relation& relation) { relations_.push_back(relation); }
 
+  void note_detour(const Link& link, const Links::Dispatch& sent, bool is_lost);
   void note_failure(const std::string& text);
   void close();
 
@@ -41,11 +44,14 @@ class Recordings {
     std::string path;
     RecorderOptions options;
     std::shared_ptr<Recorder> recorder;
+    Routes routes;
     /// How many of each it has been told of.
     size_t relations = 0;
     size_t endpoints = 0;
   };
 
+  void open(const std::string& path, RecorderOptions options);
+  void write(Recording& recording, const Event& event);
   void write_new_relations(Recording& recording);
 
   void for_each(const std::function<void(Recording&)>& work);
@@ -59,6 +65,7 @@ class Recordings {
   Duration time_{};
   Topology relations_;
   bool is_aligned_ = false;
+  size_t evidence_bytes_ = 0;
   std::list<Recording> recordings_;
   std::vector<std::string> inputs_;
 };

@@ -18,6 +18,7 @@
 #include "rehearse/scenario/internal/settings.hpp"
 #include "rehearse/scenario/internal/streams.hpp"
 #include "rehearse/scenario/internal/timekeeper.hpp"
+#include "rehearse/sim/internal/links.hpp"
 #include "rehearse/supervisor/supervisor.hpp"
 #include "rehearse/unit/holder.hpp"
 
@@ -56,6 +57,8 @@ class Run {
   Scheduler& scheduler() { return scheduler_; }
   Bus& bus() { return bus_; }
   [[nodiscard]] const Owner& owner() const { return owner_; }
+  /// Only sim uses them.
+  Links& links() { return links_; }
   Streams& streams() { return streams_; }
   Timekeeper& timekeeper() { return timekeeper_; }
   Recordings& recordings() { return recordings_; }
@@ -102,6 +105,15 @@ class Run {
   void fail(Place place, const std::string& text);
   [[nodiscard]] bool has_failed() const { return context_.has_value(); }
 
+  /// `check` is called when the body has returned, unless the run has failed by then.
+  void check_at_end(std::function<void()> check) { last_checks_.push_back(std::move(check)); }
+
+  /// Something that the scenario asked for has had no chance to fail. Unless that `is_allowed`, it
+  /// fails the run that a scenario has by default. Other seeds, which may differ, only remark on
+  /// it.
+  void doubt(Place place, const std::string& text, bool is_allowed, const std::string& advice);
+  [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
+
   /// Where the body is waiting, or else the scenario's definition.
   Place& place() { return place_; }
 
@@ -125,6 +137,7 @@ class Run {
   Scheduler scheduler_;
   const Owner& owner_;
   std::vector<std::shared_ptr<detail::LaunchedProcess>> processes_;
+  Links links_;
   Bus bus_;
   Recordings recordings_;
   Outputs outputs_;
@@ -137,6 +150,8 @@ class Run {
   Holder holder_;
   std::vector<std::shared_ptr<detail::Launch>> launches_;
   std::vector<std::weak_ptr<Supervisor>> supervisors_;
+  std::vector<std::function<void()>> last_checks_;
+  std::vector<std::string> remarks_;
   RosSession* ros_ = nullptr;
 };
 

@@ -1,5 +1,6 @@
 #include "rehearse/scenario/isolation/internal/child.hpp"
 
+#include <execinfo.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -40,6 +41,10 @@ class Forwarder : public testing::EmptyTestEventListener {
     if (const std::string owner = mention_owner(); !owner.empty()) text += "\n" + owner;
     black_box->write_verdict({part.type(), part.file_name() != nullptr ? part.file_name() : "",
                               part.line_number(), text});
+    // A failed verb has told the recordings itself.
+    if (Run* run = Run::current();
+        run != nullptr && part.failed() && run->is_sim() && !run->has_failed())
+      run->recordings().note_failure(text);
   }
 };
 
@@ -50,7 +55,7 @@ void leave_last_words(bool with_stack) {
   if (black_box->instruments().finished || has_spoken.exchange(true)) return;
   (void)std::signal(SIGALRM, SIG_DFL);
   alarm(5);
-  if (Run* run = Run::current()) {
+  if (Run* run = Run::current(); run != nullptr && !run->settings().is_silent) {
     std::string place = mention_owner();
     const auto outside = Strand::step_outside();
     if (const std::string stack = with_stack ? describe_stack(current_stack(), "  ") : "";
@@ -62,6 +67,16 @@ void leave_last_words(bool with_stack) {
   alarm(0);
 }
 
+/// Of the innermost frames. Of an address, only its place in a page is the same in every process.
+uint64_t digest_of_stack() {
+  const auto outside = Strand::step_outside();
+  std::array<void*, 12> frames{};
+  backtrace(frames.data(), frames.size());
+  uint64_t digest = 0;
+  for (void* frame : frames) digest = mix(digest, reinterpret_cast<uintptr_t>(frame) % 4096);
+  return digest;
+}
+
 void on_early_end() { leave_last_words(true); }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
@@ -71,7 +86,8 @@ void on_signal(int signal, siginfo_t* info, void* /*context*/) {
     if (active != gettid() && tgkill(getpid(), active, signal) == 0) return;
   }
   int none = 0;
-  black_box->instruments().fatal_signal.compare_exchange_strong(none, signal);
+  if (black_box->instruments().fatal_signal.compare_exchange_strong(none, signal))
+    black_box->instruments().crash_site = digest_of_stack();
   // A sanitizer prints the stack of a fault itself, and its signal stack is too small for libdw.
   leave_last_words(signal != SIGSEGV || __sanitizer_set_death_callback == nullptr);
   // Returning repeats a fault, this time into the default action or a sanitizer's report.

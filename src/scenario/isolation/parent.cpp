@@ -1,11 +1,9 @@
 #include "rehearse/scenario/isolation/internal/parent.hpp"
 
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -40,20 +38,17 @@ bool is_debugged(const std::string& process) {
 
 class Watchdog {
  public:
-  Watchdog(pid_t child, const ScenarioOptions& options, const std::atomic<uint64_t>& pulse)
+  Watchdog(pid_t child, const ChildOptions& options, const std::atomic<uint64_t>& pulse)
       : child_(child), options_(options), pulse_(pulse) {}
 
   /// Returns the child's wait status.
   int wait() {
-    const FileDescriptor exit(static_cast<int>(syscall(SYS_pidfd_open, child_, 0)));
-    int status = 0;
     // Time is counted in ticks, so that none passes while the test is suspended.
-    while (checked(waitpid(child_, &status, WNOHANG), "waitpid") == 0) {
-      pollfd source{exit.get(), POLLIN, 0};
-      if (poll(&source, 1, tick.count()) == 0) count_tick();
-    }
-    return status;
+    return await_exit(child_, tick, [this] { count_tick(); });
   }
+
+  [[nodiscard]] Outcome::End end() const { return end_; }
+  [[nodiscard]] Duration longest_stall() const { return longest_stall_; }
 
   /// Why the child was ended, if it was.
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
@@ -62,37 +57,43 @@ class Watchdog {
   void count_tick() {
     total_ += tick;
     const uint64_t pulse = pulse_.load(std::memory_order_relaxed);
-    stalled_ = std::exchange(last_pulse_, pulse) == pulse ? stalled_ + tick : 0s;
+    stalled_ += tick;
+    if (std::exchange(last_pulse_, pulse) != pulse)
+      longest_stall_ = std::max(longest_stall_, std::exchange(stalled_, 0s));
     if (!complaint_.empty()) {
       if (total_ > kill_at_) kill(child_, SIGKILL);
-    } else if (stalled_ >= Duration(options_.hang_limit)) {
-      end(fmt::format(
-          "the scenario hung: for {} of real time, its body, a callback or a thread was in a loop "
-          "or a "
-          "system call that Rehearse cannot see. If it needs that long, raise .hang_limit.",
-          format_span(options_.hang_limit)));
-    } else if (total_ >= Duration(options_.time_limit)) {
-      end(fmt::format(
-          "the scenario was still running after {} of real time. If it needs that long, raise "
-          ".time_limit.",
-          format_span(options_.time_limit)));
+    } else if (stalled_ >= options_.hang_limit) {
+      stop(Outcome::End::Hung, fmt::format("the scenario hung: for {} of real time, its body, a "
+                                           "callback or a thread was in a loop "
+                                           "or a system call that Rehearse cannot see. If it needs "
+                                           "that long, raise .hang_limit.",
+                                           format_span(options_.hang_limit)));
+    } else if (total_ >= options_.time_limit) {
+      stop(Outcome::End::OutOfTime,
+           fmt::format(
+               "the scenario was still running after {} of real time. If it needs that long, raise "
+               ".time_limit.",
+               format_span(options_.time_limit)));
     }
   }
 
-  void end(std::string complaint) {
+  void stop(Outcome::End end, std::string complaint) {
     if (is_debugged(std::to_string(child_))) return;
+    end_ = end;
     complaint_ = std::move(complaint);
     kill_at_ = total_ + time_for_last_words;
     tgkill(child_, child_, hang_signal());
   }
 
   pid_t child_;
-  const ScenarioOptions& options_;
+  const ChildOptions& options_;
   const std::atomic<uint64_t>& pulse_;
   uint64_t last_pulse_ = 0;
   Duration total_{};
   Duration stalled_{};
+  Duration longest_stall_{};
   Duration kill_at_{};
+  Outcome::End end_ = Outcome::End::ByItself;
   std::string complaint_;
 };
 
@@ -112,15 +113,17 @@ std::string judge_end(int status, const BlackBox::Instruments& instruments) {
       describe_exit(status));
 }
 
-[[noreturn]] void be_child(pid_t parent, bool had_threads, BlackBox& box,
+[[noreturn]] void be_child(const ChildOptions& options, BlackBox& box,
                            const std::function<void(BlackBox&)>& work) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
+  if (options.is_silent) {
+    const FileDescriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    dup2(nowhere.get(), STDOUT_FILENO);
+    dup2(nowhere.get(), STDERR_FILENO);
+  }
   report_to(box);
   work(box);
   box.instruments().finished = true;
-  // The parent's threads are not in this process, and a static destructor would try to join them.
-  if (had_threads) {
+  if (!options.runs_exit_handlers) {
     (void)std::fflush(nullptr);
     _exit(0);
   }
@@ -130,19 +133,18 @@ std::string judge_end(int status, const BlackBox::Instruments& instruments) {
 
 }  // namespace
 
-Outcome run_in_child(const ScenarioOptions& options, Place place,
+Outcome run_in_child(const ChildOptions& options, Place place,
                      const std::function<void(BlackBox&)>& work) {
   BlackBox box;
   std::cout.flush();
-  (void)std::fflush(nullptr);
-  const pid_t parent = getpid();
-  const bool has_threads = read_status("self", "Threads:") != "1";
-  const pid_t child = checked(fork(), "fork");
-  if (child == 0) be_child(parent, has_threads, box, work);
+  const pid_t child = fork_dependent();
+  if (child == 0) be_child(options, box, work);
 
   Watchdog watchdog(child, options, box.instruments().pulse);
   const int status = watchdog.wait();
   Outcome outcome = box.read();
+  outcome.end = watchdog.end();
+  outcome.longest_stall = watchdog.longest_stall();
   const std::string problem =
       watchdog.complaint().empty() ? judge_end(status, box.instruments()) : watchdog.complaint();
   if (!problem.empty()) {
@@ -151,6 +153,8 @@ Outcome run_in_child(const ScenarioOptions& options, Place place,
   }
   return outcome;
 }
+
+bool has_other_threads() { return read_status("self", "Threads:") != "1"; }
 
 bool is_being_debugged() { return is_debugged("self"); }
 

@@ -31,7 +31,7 @@ class ReferenceCheck {
         options_(options),
         // Other seeds are checked against what the orderly one wrote.
         updates_((options.update || run_.settings().updates_references) &&
-                 run_.settings().seed == 0) {}
+                 run_.settings().trial.seed == 0 && !run_.settings().is_repeat) {}
 
   void run() {
     finish_replays();

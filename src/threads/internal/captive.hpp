@@ -2,6 +2,7 @@
 
 // What the definitions of libc's functions share.
 
+#include <pthread.h>
 #include <sys/single_threaded.h>
 
 #include <ctime>
@@ -20,6 +21,16 @@ inline Strand* captive() {
   Strand* strand = Strand::current();
   return strand != nullptr && is_capturing ? strand : nullptr;
 }
+
+/// Lets the schedule switch to another thread here. It is inlined, so that the place in the code is
+/// the caller of libc's function.
+[[gnu::always_inline]] inline void sync_point(const char* action) {
+  if (Strand* self = captive()) self->reach_sync_point(action, __builtin_return_address(0));
+}
+
+/// What `pthread_mutex_lock` and `pthread_mutex_unlock` do, with no sync point.
+int take_mutex(Strand& self, pthread_mutex_t* mutex);
+int give_mutex(pthread_mutex_t* mutex);
 
 /// glibc clears its flag when a thread starts. This sets it again, if that is safe.
 inline void count_as_single_threaded() {

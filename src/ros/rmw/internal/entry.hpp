@@ -15,6 +15,8 @@
 
 #include <rmw/rmw.h>
 
+#include "rehearse/kernel/strand.hpp"
+
 #if __has_include(<rmw/dynamic_message_type_support.h>)
 #define REHEARSE_RMW_JAZZY
 #endif
@@ -91,6 +93,22 @@ bool is_for_us(std::string_view name, [[maybe_unused]] Arguments... arguments) {
   return is_serving;
 }
 
+/// Nothing in this rmw is locked, so no thread may be paused inside it.
+class Shield {
+ public:
+  Shield() {
+    if (strand_ != nullptr) strand_->shield(true);
+  }
+  Shield(const Shield&) = delete;
+  Shield& operator=(const Shield&) = delete;
+  ~Shield() {
+    if (strand_ != nullptr) strand_->shield(false);
+  }
+
+ private:
+  Strand* strand_ = Strand::current();
+};
+
 /// `Serve` throws to fail. If it returns nothing, the result is RMW_RET_OK.
 template <class Function, auto Serve, class... Arguments>
 auto enter(std::atomic<Function*>& hidden, const char* name, Arguments... arguments) {
@@ -99,6 +117,7 @@ auto enter(std::atomic<Function*>& hidden, const char* name, Arguments... argume
     if (hidden == nullptr) hidden = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
     return hidden.load()(arguments...);
   }
+  const Shield shield;
   try {
     if constexpr (std::is_void_v<decltype(Serve(arguments...))>) {
       Serve(arguments...);

@@ -10,7 +10,7 @@
 #include <gtest/gtest.h>
 
 #include "rehearse/events/event.hpp"
-#include "rehearse/kernel/posix.hpp"
+#include "rehearse/kernel/ledger.hpp"
 
 namespace rehearse {
 
@@ -22,6 +22,9 @@ struct Verdict {
   std::string text;
 };
 
+/// Does nothing if `text` is empty.
+void add_paragraph(Verdict& verdict, const std::string& text);
+
 /// How one run of a scenario went.
 struct Outcome {
   std::vector<Verdict> verdicts;
@@ -29,8 +32,19 @@ struct Outcome {
   std::string context;
   /// From `RecordProperty`.
   std::vector<std::pair<std::string, std::string>> properties;
+  /// What the run could not check.
+  std::vector<std::string> remarks;
 
-  [[nodiscard]] bool failed() const;
+  enum class End : uint8_t { ByItself, Hung, OutOfTime };
+  End end = End::ByItself;
+  /// For a crash, a digest of its stack.
+  uint64_t crash_site = 0;
+  /// The longest real time for which it seemed to hang, and then went on.
+  Duration longest_stall{};
+
+  /// Null if there is none.
+  [[nodiscard]] const Verdict* first_failure() const;
+  [[nodiscard]] bool failed() const { return first_failure() != nullptr; }
 };
 
 /// What a run's process leaves for its parent, however it ends. Make it before the fork.
@@ -41,6 +55,7 @@ class BlackBox {
     std::atomic<uint64_t> pulse;
     /// The signal that crashed the run. Describing the crash may itself end in another.
     std::atomic<int> fatal_signal;
+    std::atomic<uint64_t> crash_site;
     /// Set when the run has come to its proper end.
     std::atomic<bool> finished;
 
@@ -56,17 +71,13 @@ class BlackBox {
     std::array<Headline, 8> headlines;
   };
 
-  BlackBox();
-  BlackBox(const BlackBox&) = delete;
-  BlackBox& operator=(const BlackBox&) = delete;
-  ~BlackBox();
-
   Instruments& instruments() { return *instruments_; }
 
   // For the child. Each is one atomic append, so they are safe from any thread.
   void write_verdict(const Verdict& verdict) const;
   void write_context(const std::string& context) const;
   void write_property(const std::string& key, const std::string& value) const;
+  void write_remark(const std::string& remark) const;
 
   void note(const Event& event) {
     if (event.name == "/parameter_events") return;
@@ -82,11 +93,10 @@ class BlackBox {
   [[nodiscard]] Outcome read() const;
 
  private:
-  void append(int tag, int number, const std::string& first, const std::string& second) const;
   [[nodiscard]] std::string describe_headlines() const;
 
-  Instruments* instruments_;
-  FileDescriptor records_;
+  SharedMemory<Instruments> instruments_;
+  Ledger ledger_;
   size_t noted_ = 0;
 };
 

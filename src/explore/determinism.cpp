@@ -1,0 +1,72 @@
+#include "rehearse/explore/determinism.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "rehearse/explore/phrase.hpp"
+#include "rehearse/kernel/strand.hpp"
+#include "rehearse/message/cdr.hpp"
+
+namespace rehearse {
+namespace {
+
+using Steps = std::vector<Ledger::Record>;
+
+std::string name_step(const Steps& steps, Steps::const_iterator step) {
+  return step == steps.end() ? "nothing more" : step->front();
+}
+
+std::string name_ending(const TrialResult& result) {
+  return result.cause.empty() ? "it passed" : result.text.substr(0, result.text.find('\n'));
+}
+
+}  // namespace
+
+void StepLog::happens(const Happening& what, Duration now) {
+  write(fmt::format("{}  {}", format_instant(now), to_text(phrase_for(what))), now.count());
+}
+
+void StepLog::note(const Event& event) {
+  const auto outside = Strand::step_outside();
+  const auto bytes = serialize(event.payload);
+  write(to_text(event),
+        mix(event.time.count(), {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+}
+
+void StepLog::write(std::string_view text, uint64_t contents) {
+  constexpr uint64_t steps_in_full = 100'000;
+  constexpr uint64_t steps_in_a_digest = 100;
+  digest_ = mix(mix(digest_, text), contents);
+  if (++steps_ <= steps_in_full) {
+    ledger_.append({text, std::to_string(digest_)});
+  } else if (steps_ % steps_in_a_digest == 0) {
+    ledger_.append(
+        {fmt::format("the {} steps up to {}", steps_in_a_digest, text), std::to_string(digest_)});
+  }
+}
+
+DeterminismCheck run_twice(const Runner& run, uint64_t seed) {
+  StepLog log;
+  const TrialResult result = run({.seed = seed, .steps = &log});
+  const Steps steps = log.take();
+  const TrialResult again = run({.seed = seed, .steps = &log});
+  const Steps others = log.take();
+
+  const auto [step, other] = std::ranges::mismatch(steps, others);
+  const bool are_both_long = step != steps.end() && other != others.end();
+  if (!are_both_long && (result.is_cut_short || again.is_cut_short)) return {result, {}};
+  std::string first = name_step(steps, step);
+  std::string second = name_step(others, other);
+  if (step == steps.end() && other == others.end()) {
+    if (result.cause == again.cause) return {result, {}};
+    first = name_ending(result);
+    second = name_ending(again);
+  }
+  return {result,
+          fmt::format("Two runs of seed {} first differ at step {}:\n  one:   {}\n  other: {}{}",
+                      seed, step - steps.begin() + 1, first, second,
+                      first == second ? "\nThey differ in a part that is not shown." : "")};
+}
+
+}  // namespace rehearse

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+
+#include "rehearse/scenario/internal/performance.hpp"
+
+namespace rehearse {
+
+/// Runs one scenario as often as it is asked to, each time in a child process.
+class TestStand {
+ public:
+  /// Both must outlive it.
+  TestStand(const detail::Definition& definition, const Settings& settings);
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const detail::Definition& definition() const { return definition_; }
+
+  /// The run that writes the recordings and references that were asked for.
+  Outcome run_first();
+  /// Another, with its output and its whole report.
+  Outcome run_aloud(uint64_t seed);
+  /// Another, of which only the result matters.
+  TrialResult run_silently(const Trial& trial, std::optional<Settings::Evidence> evidence = {});
+
+  [[nodiscard]] Runner runner() {
+    return [this](const Trial& trial) { return run_silently(trial); };
+  }
+
+ private:
+  Outcome run(const Settings& settings);
+
+  const detail::Definition& definition_;
+  const Settings& settings_;
+  bool has_threads_;
+  /// Set once a run has hung. The scenario has then failed, and the search must not wait as long
+  /// for each of its other seeds.
+  SharedMemory<std::atomic<int64_t>> patience_;
+};
+
+TrialResult result_of(const Outcome& outcome);
+
+}  // namespace rehearse

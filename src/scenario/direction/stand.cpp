@@ -1,0 +1,93 @@
+#include "rehearse/scenario/direction/internal/stand.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "rehearse/kernel/text.hpp"
+#include "rehearse/scenario/isolation/internal/parent.hpp"
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
+extern "C" [[gnu::weak]] int __lsan_do_recoverable_leak_check();
+
+namespace rehearse {
+namespace {
+
+/// Its first line, with each word that has a digit in it left out.
+std::string gist_of(std::string_view text) {
+  text = text.substr(0, text.find('\n'));
+  std::string gist;
+  while (!text.empty()) {
+    const auto length =
+        std::max<size_t>(std::ranges::find_if_not(text, is_word_letter) - text.begin(), 1);
+    const std::string_view word = text.substr(0, length);
+    if (word.find_first_of("0123456789") == std::string_view::npos && word != "." && word != "-")
+      gist += word;
+    text.remove_prefix(length);
+  }
+  return gist;
+}
+
+}  // namespace
+
+TestStand::TestStand(const detail::Definition& definition, const Settings& settings)
+    : definition_(definition), settings_(settings), has_threads_(has_other_threads()) {
+  if (ros_plugin != nullptr) ros_plugin->warm_up();
+}
+
+Outcome TestStand::run_first() { return run(settings_); }
+
+Outcome TestStand::run_aloud(uint64_t seed) {
+  Settings settings = settings_;
+  settings.trial = {.seed = seed};
+  settings.is_repeat = true;
+  return run(settings);
+}
+
+TrialResult TestStand::run_silently(const Trial& trial,
+                                    std::optional<Settings::Evidence> evidence) {
+  Settings settings = settings_;
+  settings.trial = trial;
+  settings.is_repeat = settings.is_silent = true;
+  settings.evidence = std::move(evidence);
+  return result_of(run(settings));
+}
+
+Outcome TestStand::run(const Settings& settings) {
+  using namespace std::chrono_literals;
+  ChildOptions options{.hang_limit = settings.options.hang_limit,
+                       .time_limit = settings.options.time_limit,
+                       .is_silent = settings.is_silent};
+  if (settings.is_silent && *patience_ > 0)
+    options.hang_limit = std::min(options.hang_limit, Duration(*patience_));
+  // The parent's threads are not in the child, and a static destructor would try to join them.
+  options.runs_exit_handlers =
+      !has_threads_ && (!settings.is_silent || __lsan_do_recoverable_leak_check != nullptr);
+
+  std::optional<CorePin> pin;
+  if (settings.world == World::Sim) pin.emplace();
+  Outcome outcome = run_in_child(options, {definition_.file, definition_.line}, [&](BlackBox& box) {
+    box.write_context(Performance::give(definition_, settings, &box));
+  });
+  if (outcome.end == Outcome::End::Hung && *patience_ == 0)
+    *patience_ = std::max<Duration>(1s, 4 * outcome.longest_stall).count();
+  return outcome;
+}
+
+TrialResult result_of(const Outcome& outcome) {
+  const Verdict* failure = outcome.first_failure();
+  if (failure == nullptr) return {.remarks = outcome.remarks};
+  const std::string place =
+      fmt::format("{}:{}", std::filesystem::path(failure->file).filename().string(), failure->line);
+  // Whatever ended the process is the last verdict. A hang may be caught anywhere in its loop.
+  const bool is_end = failure == &outcome.verdicts.back();
+  const bool has_hung = is_end && outcome.end == Outcome::End::Hung;
+  return {.cause =
+              fmt::format("{} {} {:x}", place, has_hung ? "hang" : gist_of(failure->text),
+                          is_end && outcome.end == Outcome::End::ByItself ? outcome.crash_site : 0),
+          .text = place + ": " + failure->text,
+          .is_cut_short = outcome.end == Outcome::End::OutOfTime};
+}
+
+}  // namespace rehearse

@@ -1,0 +1,174 @@
+#include "rehearse/sim/internal/injection.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "rehearse/events/link_fault.hpp"
+#include "rehearse/kernel/error.hpp"
+#include "rehearse/message/text_record.hpp"
+
+namespace rehearse {
+namespace {
+
+using FaultKind = LinkFault::Kind;
+
+bool edits_numbers(const LinkFault& fault) {
+  return fault.kind >= FaultKind::Bias && fault.kind <= FaultKind::NotANumber;
+}
+
+bool is_of(const Endpoint& endpoint, const std::optional<std::string>& node) {
+  return !node || node_of(endpoint.owner) == *node;
+}
+
+void validate(const LinkFault& fault, const LinkOptions& options) {
+  require_non_negative(fault.span, "fault's duration");
+  require_non_negative(options.after, "fault's .after");
+  require_positive(options.lasting, "fault's .lasting");
+  if (std::isnan(options.chance) || options.chance <= 0 || options.chance > 1)
+    throw UsageError(
+        fmt::format("the chance is {}, but must be above 0 and at most 1", options.chance));
+  if (options.times == 0) throw UsageError("a fault with .times = 0 would never strike");
+  if (!std::isfinite(fault.amount)) throw UsageError("a bias or a noise must be finite");
+}
+
+}  // namespace
+
+std::string to_text(const LinkFault& fault) {
+  switch (fault.kind) {
+    case FaultKind::Drop: return "drop";
+    case FaultKind::DropResponse: return "drop of the response";
+    case FaultKind::Delay: return "delay by " + format_span(fault.span);
+    case FaultKind::Duplicate: return "duplicate";
+    case FaultKind::Reorder: return "reorder";
+    case FaultKind::Bias: return fmt::format("bias of {} by {}", fault.path, fault.amount);
+    case FaultKind::Noise: return fmt::format("noise of {} on {}", fault.amount, fault.path);
+    case FaultKind::Freeze: return "freeze of " + fault.path;
+    case FaultKind::NotANumber: return "NaN in " + fault.path;
+    case FaultKind::Edit: return "edit";
+    case FaultKind::SlowDiscovery: return "discovery slowed by " + format_span(fault.span);
+    default:
+      return fmt::format("partition of {} from {}", fmt::join(fault.sides.first, ", "),
+                         fault.sides.second.empty()
+                             ? "all others"
+                             : fmt::to_string(fmt::join(fault.sides.second, ", ")));
+  }
+}
+
+Injection::Injection(Bus& bus, std::string pattern, LinkFault fault, LinkOptions options,
+                     uint64_t seed)
+    : bus_(bus),
+      pattern_(std::move(pattern)),
+      fault_(std::move(fault)),
+      options_(std::move(options)),
+      seed_(seed),
+      edit_(fault_) {
+  validate(fault_, options_);
+  options_.responses = options_.responses || fault_.kind == FaultKind::DropResponse;
+  for (const Endpoint* subscription : bus.graph().find(Role::Subscription, pattern_)) {
+    if (edits_numbers(fault_) && subscription->message != nullptr)
+      edit_.check(*subscription->message);
+  }
+}
+
+void Injection::begin() {
+  if (stage_ != Stage::Pending) return;
+  stage_ = Stage::Active;
+  log(pattern_, "injected");
+}
+
+void Injection::end() {
+  if (std::exchange(stage_, Stage::Over) == Stage::Active) log(pattern_, "healed");
+}
+
+void Injection::apply(const Link& link, Passage& passage) {
+  if (passage.is_lost || !concerns(link)) return;
+  // Not the next of a stream of numbers, so that a message fares alike under any schedule.
+  const Endpoint& counter = link.kind == EventKind::Response ? link.to : link.from;
+  const uint64_t message = mix(mix(counter.maker->id, counter.name), link.sequence);
+  Dice dice(mix(seed_, message));
+  const bool is_new = last_struck_ != message;
+  if (dice.fraction() > options_.chance || (is_new && strikes_ >= options_.times)) {
+    was_used_ = true;
+    return;
+  }
+  if (!strike(link, passage, dice)) return;
+  was_used_ = true;
+  last_struck_ = message;
+  strikes_ += is_new ? 1 : 0;
+  log(link.to.name, "struck", link.from.owner, link.to.owner);
+}
+
+bool Injection::separates(const Endpoint& first, const Endpoint& second) const {
+  if (stage_ != Stage::Active || fault_.kind != FaultKind::Partition) return false;
+  const auto side_of = [this](const Endpoint& end) {
+    const auto& [ours, theirs] = fault_.sides;
+    if (std::ranges::count(ours, node_of(end.owner)) > 0) return 1;
+    return theirs.empty() || std::ranges::count(theirs, node_of(end.owner)) > 0 ? -1 : 0;
+  };
+  return side_of(first) * side_of(second) == -1;
+}
+
+Duration Injection::hide(const Endpoint& endpoint) {
+  if (stage_ != Stage::Active || fault_.kind != FaultKind::SlowDiscovery ||
+      endpoint.maker == &bus_.scheduler().root_owner() || !covers(endpoint.name) ||
+      !is_of(endpoint, options_.from) || !is_of(endpoint, options_.to)) {
+    return {};
+  }
+  was_used_ = true;
+  if (Dice(mix(seed_, endpoint.id)).fraction() > options_.chance || strikes_ >= options_.times)
+    return {};
+  ++strikes_;
+  log(endpoint.name, "struck", "", endpoint.owner);
+  return fault_.span;
+}
+
+bool Injection::covers(const std::string& name) const {
+  const std::string action = name.substr(0, name.find("/_action/"));
+  return fnmatch(pattern_.c_str(), name.c_str(), 0) == 0 ||
+         fnmatch(pattern_.c_str(), action.c_str(), 0) == 0;
+}
+
+bool Injection::concerns(const Link& link) const {
+  if (fault_.kind == FaultKind::Partition) return separates(link.from, link.to);
+  return stage_ == Stage::Active && (link.kind == EventKind::Response) == options_.responses &&
+         covers(link.to.name) && is_of(link.from, options_.from) && is_of(link.to, options_.to);
+}
+
+bool Injection::strike(const Link& link, Passage& passage, Dice& dice) {
+  switch (fault_.kind) {
+    case FaultKind::Drop:
+    case FaultKind::DropResponse: passage.is_lost = true; break;
+    case FaultKind::Delay: passage.delay = std::min(passage.delay + fault_.span, forever); break;
+    case FaultKind::Duplicate: ++passage.copies; break;
+    case FaultKind::Reorder:
+      if (passage.may_swap) passage.swap_within = fault_.span;
+      return passage.may_swap;
+    case FaultKind::Edit: passage.message = fault_.editor(passage.message); break;
+    case FaultKind::SlowDiscovery: return false;
+    case FaultKind::Partition:
+      // DDS sends a message again only if both ends are reliable.
+      passage.is_cut = link.to.qos.reliability == Reliability::Reliable;
+      passage.is_lost = !passage.is_cut;
+      break;
+    default: {
+      AnyMessage edited = edit_.apply(passage.message, dice);
+      if (!edited) return false;
+      passage.message = std::move(edited);
+    }
+  }
+  return true;
+}
+
+void Injection::log(const std::string& name, const char* change, const std::string& from,
+                    const std::string& to) {
+  const MessageType& type = link_fault_type();
+  bus_.log().record(bus_.log().stream(EventKind::Fault, name, type),
+                    {.time = bus_.scheduler().now(),
+                     .payload = text_record(type, {name, change, to_text(fault_), from, to})});
+}
+
+}  // namespace rehearse
