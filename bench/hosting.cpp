@@ -6,7 +6,7 @@
 #include <rehearse/live/network.hpp>
 #include <rehearse/live/process.hpp>
 
-#include "measure.hpp"
+#include "exploring.hpp"
 #include "nodes.hpp"
 
 namespace rehearse::bench {
@@ -106,6 +106,15 @@ TEST(Bench, RclcppTimer) {
   race(
       "one tick of a 100 Hz timer with a subscriber", "tick",
       [] { return in_scenario(tick_in_sim); }, 1000);
+}
+
+TEST(Bench, SeedsOfRclcppNodes) {
+  measure_search("two rclcpp nodes", 250, [] {
+    bool is_heard = false;
+    Scenario::launch<Player>({}, "pong", "ping", [&] { is_heard = true; });
+    Scenario::launch<Clockwork>();
+    Scenario::eventually([&] { return is_heard; });
+  });
 }
 
 double fibonacci_in_sim() {

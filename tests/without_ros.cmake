@@ -21,6 +21,14 @@ target_compile_definitions(bags_test PRIVATE PUBLIC_DATA="${REHEARSE_PUBLIC_DATA
   TEST_INTERFACE_FILES="${TEST_INTERFACE_FILES}" TEST_MSGS_BUILD="${CMAKE_CURRENT_BINARY_DIR}/test_msgs"
   ${INTEROP_DEFINITIONS})
 add_subdirectory(fuzz)
+foreach(program planted searched)
+  add_executable(${program} programs/${program}.cpp)
+  target_link_libraries(${program} PRIVATE test_support)
+endforeach()
+add_test_folder(exploring nlohmann_json::nlohmann_json)
+target_compile_definitions(exploring_test PRIVATE PLANTED_PROGRAM="$<TARGET_FILE:planted>"
+  SEARCHED_PROGRAM="$<TARGET_FILE:searched>" ${INTEROP_DEFINITIONS})
+add_dependencies(exploring_test planted searched)
 add_test_folder(units)
 add_test_folder(internals test_msgs rapidcheck)
 add_test_folder(isolation)

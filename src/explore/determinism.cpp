@@ -24,20 +24,24 @@ std::string name_ending(const TrialResult& result) {
 }  // namespace
 
 void StepLog::happens(const Happening& what, Duration now) {
-  write(fmt::format("{}  {}", format_instant(now), to_text(phrase_for(what))), now.count());
+  // An owner's name may have a temporary file's in it.
+  const std::string thread = what.strand != nullptr ? what.strand->label() : "";
+  write(fmt::format("{}  {}", format_instant(now), to_text(phrase_for(what))),
+        mix(mix(mix(now.count(), what.owner->id), what.name), thread));
 }
 
 void StepLog::note(const Event& event) {
   const auto outside = Strand::step_outside();
   const auto bytes = serialize(event.payload);
   write(to_text(event),
-        mix(event.time.count(), {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+        mix(mix(mix(event.time.count(), static_cast<uint8_t>(event.status)), event.name),
+            {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
 }
 
 void StepLog::write(std::string_view text, uint64_t contents) {
   constexpr uint64_t steps_in_full = 100'000;
   constexpr uint64_t steps_in_a_digest = 100;
-  digest_ = mix(mix(digest_, text), contents);
+  digest_ = mix(digest_, contents);
   if (++steps_ <= steps_in_full) {
     ledger_.append({text, std::to_string(digest_)});
   } else if (steps_ % steps_in_a_digest == 0) {
@@ -53,7 +57,9 @@ DeterminismCheck run_twice(const Runner& run, uint64_t seed) {
   const TrialResult again = run({.seed = seed, .steps = &log});
   const Steps others = log.take();
 
-  const auto [step, other] = std::ranges::mismatch(steps, others);
+  const auto [step, other] = std::ranges::mismatch(
+      steps, others,
+      [](const auto& first, const auto& second) { return first.back() == second.back(); });
   const bool are_both_long = step != steps.end() && other != others.end();
   if (!are_both_long && (result.is_cut_short || again.is_cut_short)) return {result, {}};
   std::string first = name_step(steps, step);

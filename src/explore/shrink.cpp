@@ -170,6 +170,12 @@ std::string to_text(const Explanation& explanation) {
                         format_instant(episode.since),
                         episode.stack.empty() ? (is_one ? "." : "") : ", in:", episode.stack);
   }
+  const auto is_least = [](const Departure& each) { return each.delay.time == 1us; };
+  if (std::ranges::any_of(explanation.schedule, is_least)) {
+    text +=
+        "\nNo real system is that punctual. If the scenario checks exact times, give it "
+        ".latency = 0s and .jitter = 0s.";
+  }
   return text + caveat;
 }
 

@@ -122,8 +122,7 @@ bool Delayer::hold_first_turn() {
   if (std::exchange(turn.is_decided, true) || turn.generation != task.generation) return false;
 
   const bool is_thread = task.thread != nullptr && !task.thread->is_on_driver();
-  const bool may_be_late =
-      is_thread || (task.thread == nullptr && task.owner != &scheduler_.root_owner());
+  const bool may_be_late = is_thread || (task.thread == nullptr && !task.owner->is_punctual);
   const Duration jitter = may_be_late ? scheduler_.options_.jitter : Duration{};
   if (is_thread) task.thread->late_until_ = scheduler_.now() + jitter;
   const uint32_t rival = best_rival(1);

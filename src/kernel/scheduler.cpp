@@ -32,6 +32,7 @@ Scheduler::Scheduler(SchedulerOptions options)
       driver_(strands_.front().get()),
       runner_(strands_.back().get()),
       active_(driver_) {
+  owners_.front().is_punctual = true;
   const bool is_followed = options_.policy != nullptr || options_.witness != nullptr;
   if (is_virtual() && (options_.seed != 0 || is_followed))
     delayer_ = std::make_unique<Delayer>(*this);

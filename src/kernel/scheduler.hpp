@@ -45,6 +45,8 @@ struct Owner {
   uint32_t stalls = 0;
   /// In virtual time, the owner's threads get no turn. See `Scheduler::freeze`.
   bool is_frozen = false;
+  /// A policy may change the order of its tasks, but makes none late.
+  bool is_punctual = false;
   /// Where its tasks run. By default, on the driver.
   Lane* lane = nullptr;
   /// If set, an exception from one of its tasks is told to this, and does not fail the run.

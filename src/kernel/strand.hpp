@@ -92,6 +92,8 @@ class Strand {
 
   /// "thread 2 of node /talker".
   [[nodiscard]] std::string name() const;
+  /// "thread 2".
+  [[nodiscard]] const std::string& label() const { return turn_->label; }
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool is_on_driver() const { return kind_ == Kind::Driver || kind_ == Kind::Runner; }
   [[nodiscard]] Scheduler& scheduler() const { return scheduler_; }

@@ -25,6 +25,7 @@ std::string format_span(Duration span) {
   const Duration size = std::chrono::abs(span);
   if (size >= 1s || size == 0s) return fmt::format("{} s", count / 1e9);
   if (size >= 1ms) return fmt::format("{} ms", count / 1e6);
+  if (size >= 1us) return fmt::format("{} us", count / 1e3);
   return fmt::format("{} ns", span.count());
 }
 

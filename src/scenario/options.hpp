@@ -61,10 +61,11 @@ struct ScenarioOptions {
   std::optional<uint64_t> seed = {};
   /// Explores this many schedules, from `seed` or 0 up. `REHEARSE_SEEDS` overrides it.
   std::optional<uint64_t> seeds = {};
-  /// A seed makes a message late by less than this.
-  Span latency = std::chrono::milliseconds(1);
-  /// The same for a timer, a callback, and a thread each time that it is woken.
-  Span jitter = std::chrono::microseconds(500);
+  /// A seed makes a message late by less than this. By default, `REHEARSE_LATENCY`, or else 1 ms.
+  std::optional<Span> latency = {};
+  /// The same for a timer, a callback, and a thread each time that it is woken. By default,
+  /// `REHEARSE_JITTER`, or else 0.5 ms.
+  std::optional<Span> jitter = {};
   /// Whether exploring fails a scenario that does not do the same each time under one seed.
   bool check_determinism = true;
 };

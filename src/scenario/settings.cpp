@@ -31,10 +31,6 @@ void validate(const ScenarioOptions& options) {
   require_positive(options.wait_budget, "scenario's wait_budget");
   require_positive(options.hang_limit, "scenario's hang_limit");
   require_positive(options.time_limit, "scenario's time_limit");
-  require_non_negative(options.latency, "scenario's latency");
-  require_non_negative(options.jitter, "scenario's jitter");
-  if (std::max<Duration>(options.latency, options.jitter) > std::chrono::hours(1))
-    throw UsageError("the scenario's latency and jitter may be an hour at most");
   if (options.seeds == 0U) throw UsageError("with .seeds = 0 the scenario would never run");
   if (options.qos) validate(*options.qos);
   (void)NodeName("rehearse", options.ns);
@@ -58,18 +54,26 @@ Shard shard_from_environment() {
       text));
 }
 
-std::optional<Duration> budget_from_environment() {
-  const std::optional<std::string> text = environment("REHEARSE_BUDGET");
+std::optional<Duration> environment_span(const char* name) {
+  const std::optional<std::string> text = environment(name);
   if (!text) return std::nullopt;
-  const std::map<std::string_view, double> units{{"", 1},   {"ms", 0.001}, {"s", 1},
-                                                 {"m", 60}, {"min", 60},   {"h", 3600}};
-  double number = 0;
+  const std::map<std::string_view, double> units{{"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
+                                                 {"m", 60},    {"min", 60},  {"h", 3600}};
+  double number = -1;
   const char* rest = std::from_chars(text->data(), text->data() + text->size(), number).ptr;
-  const auto unit = units.find(trim(rest));
-  if (unit != units.end() && number > 0)
+  if (*text == "0") return Duration{};
+  if (const auto unit = units.find(trim(rest)); unit != units.end() && number >= 0)
     return Span(std::chrono::duration<double>(number * unit->second));
-  throw UsageError(fmt::format(
-      R"(REHEARSE_BUDGET is "{}", but must be a time such as "30s", "10m" or "2h")", *text));
+  throw UsageError(
+      fmt::format(R"({} is "{}", but must be a time with its unit, such as "2ms", "30s" or "10m")",
+                  name, *text));
+}
+
+Duration bound_from(const std::optional<Span>& option, const char* variable, Duration otherwise) {
+  const Duration bound = option.value_or(environment_span(variable).value_or(otherwise));
+  if (bound < Duration{} || bound > std::chrono::hours(1))
+    throw UsageError("a scenario's latency and jitter must be from 0 to an hour");
+  return bound;
 }
 
 /// `one_seed` is that of `REHEARSE_SEED`.
@@ -78,7 +82,7 @@ std::optional<SearchOptions> search_for(const ScenarioOptions& options,
   const auto seeds = environment_number("REHEARSE_SEEDS", 1, UINT64_MAX);
   const auto jobs = environment_number("REHEARSE_JOBS", 1, 4096);
   const bool runs_twice = environment_number("REHEARSE_DETERMINISM", 0, 1) == 1U;
-  const std::optional<Duration> budget = budget_from_environment();
+  const std::optional<Duration> budget = environment_span("REHEARSE_BUDGET");
   const Shard shard = shard_from_environment();
 
   SearchOptions search{.first_seed = one_seed.value_or(options.seed.value_or(0)),
@@ -106,7 +110,10 @@ std::string shell_word(const std::string& text) {
   return quoted + "'";
 }
 
-Settings::Settings(ScenarioOptions given) : options(std::move(given)) {
+Settings::Settings(ScenarioOptions given)
+    : options(std::move(given)),
+      latency(bound_from(options.latency, "REHEARSE_LATENCY", std::chrono::milliseconds(1))),
+      jitter(bound_from(options.jitter, "REHEARSE_JITTER", std::chrono::microseconds(500))) {
   validate(options);
   world = options.world.value_or(world_from_environment());
   const auto one_seed = environment_number("REHEARSE_SEED", 0, UINT64_MAX);
@@ -122,10 +129,14 @@ Settings::Settings(ScenarioOptions given) : options(std::move(given)) {
 }
 
 std::string Settings::rerun_command(uint64_t seed) const {
-  return fmt::format(
-      "{} {} {}",
-      world == World::Live ? "REHEARSE_WORLD=live" : fmt::format("REHEARSE_SEED={}", seed),
-      shell_word(program_invocation_name), shell_word("--gtest_filter=" + name));
+  std::string variables =
+      world == World::Live ? "REHEARSE_WORLD=live" : fmt::format("REHEARSE_SEED={}", seed);
+  for (const char* bound : {"REHEARSE_LATENCY", "REHEARSE_JITTER"}) {
+    if (const std::optional<std::string> text = environment(bound); text && seed != 0)
+      variables += fmt::format(" {}={}", bound, shell_word(*text));
+  }
+  return fmt::format("{} {} {}", variables, shell_word(program_invocation_name),
+                     shell_word("--gtest_filter=" + name));
 }
 
 std::optional<std::string> Settings::recording_path() const {

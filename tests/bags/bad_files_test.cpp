@@ -2,7 +2,7 @@
 
 #include <rehearse/bag/internal/mcap_format.hpp>
 
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <test_msgs/msg/multi_nested.hpp>
 #include <test_msgs/msg/strings.hpp>
 
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "bags/program.hpp"
 #include "fuzz/seeds.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 #include <rehearse/bag/compare.hpp>
 #include <sensor_msgs/msg/laser_scan.hpp>

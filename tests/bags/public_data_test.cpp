@@ -4,7 +4,7 @@
 #include <test_msgs/msg/arrays.hpp>
 #include <test_msgs/msg/basic_types.hpp>
 
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 #include <thread>
 
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <set>
 #include <thread>
 
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

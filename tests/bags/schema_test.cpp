@@ -3,7 +3,7 @@
 #include <rehearse/schema/library.hpp>
 #include <test_msgs_types.hpp>
 
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

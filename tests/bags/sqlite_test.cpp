@@ -5,7 +5,7 @@
 #include <rehearse/message/cdr.hpp>
 #include <sqlite3.h>
 
-#include "bags/program.hpp"
+#include "support/program.hpp"
 
 namespace rehearse::test {
 namespace {

@@ -37,7 +37,7 @@ TEST(Scheduler, IsFirstInFirstOutUnderSeedZero) { EXPECT_EQ(trace_of(0), "abcxyB
 
 TEST(Scheduler, OtherSeedsVaryOnlyTiesAndRepeatThemselves) {
   std::set<std::string> traces;
-  for (uint64_t seed = 1; seed <= 100; ++seed) {
+  for (uint64_t seed = 1; seed <= 500; ++seed) {
     const std::string trace = trace_of(seed);
     EXPECT_EQ(trace, trace_of(seed));
     EXPECT_THAT(trace, testing::MatchesRegex("[abc]{3}[xy]{2}Bz"));

@@ -6,18 +6,12 @@
 
 #include <gmock/gmock.h>
 
-#include "support/shell.hpp"
+#include "support/searches.hpp"
 
 namespace rehearse::test {
 namespace {
 
 using testing::HasSubstr;
-
-std::string first_group(const std::string& text, const char* pattern) {
-  std::smatch match;
-  EXPECT_TRUE(std::regex_search(text, match, std::regex(pattern))) << pattern << " in\n" << text;
-  return match.empty() ? "" : match.str(1);
-}
 
 // autowarefoundation/autoware_core#1181
 TEST(Program, AScenarioThatEndsBadlyLeavesTheNextClean) {
@@ -45,8 +39,11 @@ TEST(Program, WritesFailuresAndPropertiesToJUnitXml) {
 
 TEST(Program, NamesABadEnvironmentValue) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
-      {"REHEARSE_WORLD", "real"}, {"REHEARSE_SEED", "-1"},    {"REHEARSE_SEED", "1x"},
-      {"REHEARSE_SEEDS", "0"},    {"REHEARSE_UPDATE", "yes"}, {"ROS_DOMAIN_ID", "233"}};
+      {"REHEARSE_WORLD", "real"},   {"REHEARSE_SEED", "-1"},    {"REHEARSE_SEED", "1x"},
+      {"REHEARSE_SEEDS", "0"},      {"REHEARSE_UPDATE", "yes"}, {"ROS_DOMAIN_ID", "233"},
+      {"REHEARSE_SHARD", "0/4"},    {"REHEARSE_SHARD", "5/4"},  {"REHEARSE_SHARD", "2"},
+      {"REHEARSE_SHARD", "1/2x"},   {"REHEARSE_BUDGET", "30"},  {"REHEARSE_BUDGET", "soon"},
+      {"REHEARSE_LATENCY", "-1ms"}, {"REHEARSE_JOBS", "0"}};
   for (const auto& [name, value] : mistakes) {
     std::map<std::string, std::string> environment{{name, value}};
     environment.emplace("REHEARSE_WORLD", "live");
@@ -54,16 +51,6 @@ TEST(Program, NamesABadEnvironmentValue) {
     EXPECT_NE(run.status, 0) << name;
     EXPECT_THAT(run.output, HasSubstr(name + " is "));
   }
-}
-
-TEST(Program, PrintsACommandThatReproducesAFailingSeed) {
-  EXPECT_EQ(run_to_end(specimens("Specimen.DependsOnOrder")).status, 0);
-  const Finished search =
-      run_to_end(specimens("Specimen.DependsOnOrder", {{"REHEARSE_SEEDS", "50"}}));
-  const Finished rerun = run_to_end({{"sh", "-c", first_group(search.output, "Rerun: (.*)")}});
-  EXPECT_NE(rerun.status, 0);
-  const char* report = R"((expect_next[^]*Rerun: \S+))";
-  EXPECT_EQ(first_group(rerun.output, report), first_group(search.output, report));
 }
 
 TEST(Program, DrawsGoalIdsFromTheSeed) {
@@ -76,17 +63,9 @@ TEST(Program, DrawsGoalIdsFromTheSeed) {
   EXPECT_NE(id_under("0"), id_under("1"));
 }
 
-std::string under_gdb(const std::string& filter) {
-  ChildProcess::Command command =
-      specimens(filter, {{"ASAN_OPTIONS", "detect_leaks=0"}, {"REHEARSE_SEED", "3"}});
-  command.arguments.insert(command.arguments.begin(),
-                           {"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-iex",
-                            "set print thread-events off", "-ex", "run", "--args"});
-  return run_to_end(command).output;
-}
-
 TEST(Program, CapturesThreadsUnderADebuggerAsItDoesWithout) {
-  const std::string output = under_gdb("Specimen.PrintsWhatVaries");
+  const std::string output =
+      under_gdb(specimens("Specimen.PrintsWhatVaries", {{"REHEARSE_SEED", "3"}}));
   if (output.find("ptrace") != std::string::npos) GTEST_SKIP() << "gdb may not trace here";
   const Finished plain =
       run_to_end(specimens("Specimen.PrintsWhatVaries", {{"REHEARSE_SEED", "3"}}));
@@ -94,7 +73,7 @@ TEST(Program, CapturesThreadsUnderADebuggerAsItDoesWithout) {
 }
 
 TEST(Program, RunsTheScenarioInTheProcessThatADebuggerHolds) {
-  const std::string output = under_gdb("Specimen.PrintsItsPid");
+  const std::string output = under_gdb(specimens("Specimen.PrintsItsPid"));
   if (output.find("ptrace") != std::string::npos) GTEST_SKIP() << "gdb may not trace here";
   EXPECT_EQ(first_group(output, R"(scenario=(\d+))"),
             first_group(output, R"(\(process (\d+)\) exited normally)"));

@@ -70,15 +70,6 @@ SCENARIO(Specimen, PrintsWhatVaries) {
 
 SCENARIO(Specimen, PrintsItsPid) { std::printf("scenario=%d parent=%d\n", getpid(), getppid()); }
 
-SCENARIO(Specimen, DependsOnOrder) {
-  for (const int value : {1, 2}) {
-    const auto unit = node("n" + std::to_string(value));
-    unit->create_wall_timer(
-        1s, [value, out = unit->create_publisher<Int32>("/n")] { out.publish(number(value)); });
-  }
-  expect_next<Int32>("/n", data(1));
-}
-
 SCENARIO(Specimen, PrintsAGoalId) {
   mock_action<Navigate>("/navigate", arrived());
   std::printf("id=%s\n", testing::PrintToString(send_goal<Navigate>("/navigate").uuid).c_str());

@@ -19,13 +19,16 @@ class Exploration {
 
   Outcome run() {
     const auto start = std::chrono::steady_clock::now();
-    if (options_.shard.index == 1) first_ = stand_.run_first();
+    if (options_.shard.index == 1) {
+      first_ = stand_.run_first();
+    } else if (options_.shard.index <= options_.seeds) {
+      first_ = stand_.run_aloud(first_seed());
+    }
     if (!first_.verdicts.empty() && !first_.failed()) return first_;
     tally_ = search(stand_.runner(), options_);
     // Only that run writes recordings and runs static destructors, which can fail too.
     if (const TrialResult first = result_of(first_); first_.failed()) {
-      if (tally_.failures.try_emplace(first.cause, Cluster{1, {options_.first_seed}, first.text})
-              .second)
+      if (tally_.failures.try_emplace(first.cause, Cluster{1, {first_seed()}, first.text}).second)
         tally_.failed = std::min(tally_.failed + 1, tally_.ran);
     }
     print_summary(std::chrono::steady_clock::now() - start);
@@ -51,6 +54,10 @@ class Exploration {
   }
 
  private:
+  [[nodiscard]] uint64_t first_seed() const {
+    return options_.first_seed + options_.shard.index - 1;
+  }
+
   void print_summary(Duration elapsed) const {
     const bool is_short = tally_.ran < tally_.planned && options_.seeds != UINT64_MAX;
     fmt::print("[ SEARCH   ] {} in {:.2f} s{}: {}\n", count_of(tally_.ran, "seed"),
@@ -89,7 +96,7 @@ class Exploration {
   Verdict report(const std::string& cause, const Cluster& cluster) {
     const auto explanation = explain_failure(stand_, cluster.seeds, cause);
     const uint64_t seed = explanation ? explanation->seed : cluster.seeds.front();
-    const Outcome outcome = seed == options_.first_seed ? first_ : stand_.run_aloud(seed);
+    const Outcome outcome = seed == first_seed() ? first_ : stand_.run_aloud(seed);
     const TrialResult result = result_of(outcome);
     if (result.cause != cause) return mention(cause, cluster);
 

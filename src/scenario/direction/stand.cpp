@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 
 #include <fmt/core.h>
 
-#include "rehearse/kernel/text.hpp"
 #include "rehearse/scenario/isolation/internal/parent.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
@@ -14,17 +14,14 @@ extern "C" [[gnu::weak]] int __lsan_do_recoverable_leak_check();
 namespace rehearse {
 namespace {
 
-/// Its first line, with each word that has a digit in it left out.
-std::string gist_of(std::string_view text) {
-  text = text.substr(0, text.find('\n'));
+/// Its first line, without the words that may differ for one bug: numbers, and temporary files.
+std::string gist_of(const std::string& text) {
+  std::istringstream words(text.substr(0, text.find('\n')));
   std::string gist;
-  while (!text.empty()) {
-    const auto length =
-        std::max<size_t>(std::ranges::find_if_not(text, is_word_letter) - text.begin(), 1);
-    const std::string_view word = text.substr(0, length);
-    if (word.find_first_of("0123456789") == std::string_view::npos && word != "." && word != "-")
-      gist += word;
-    text.remove_prefix(length);
+  for (std::string word; words >> word;) {
+    if (word.find_first_of("0123456789") == std::string::npos &&
+        word.find(testing::TempDir()) == std::string::npos)
+      gist += word + ' ';
   }
   return gist;
 }

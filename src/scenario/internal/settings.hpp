@@ -29,6 +29,8 @@ struct Settings {
   /// Whether a failure in sim is run again, to shrink it and to record it.
   bool explains = true;
   World world = World::Sim;
+  Duration latency;
+  Duration jitter;
   /// Set if more is asked for than one run.
   std::optional<SearchOptions> search;
 

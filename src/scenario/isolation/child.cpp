@@ -1,7 +1,7 @@
 #include "rehearse/scenario/isolation/internal/child.hpp"
 
-#include <execinfo.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/kernel/strand.hpp"
+#include "rehearse/scenario/internal/performance.hpp"
 #include "rehearse/scenario/internal/run.hpp"
 #include "rehearse/threads/stack.hpp"
 
@@ -67,14 +68,24 @@ void leave_last_words(bool with_stack) {
   alarm(0);
 }
 
-/// Of the innermost frames. Of an address, only its place in a page is the same in every process.
+/// Of the innermost frames. Those outside the run differ between runs of one seed, and of an
+/// address only its place in a page is the same in every process.
 uint64_t digest_of_stack() {
+  struct Walk {
+    uint64_t digest = 0;
+    int frames_left = 12;
+  } walk;
   const auto outside = Strand::step_outside();
-  std::array<void*, 12> frames{};
-  backtrace(frames.data(), frames.size());
-  uint64_t digest = 0;
-  for (void* frame : frames) digest = mix(digest, reinterpret_cast<uintptr_t>(frame) % 4096);
-  return digest;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& [digest, frames_left] = *static_cast<Walk*>(data);
+        const auto run = reinterpret_cast<uintptr_t>(&Performance::give);
+        if (_Unwind_GetRegionStart(frame) == run) return _URC_END_OF_STACK;
+        digest = mix(digest, _Unwind_GetIP(frame) % 4096);
+        return --frames_left > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+  return walk.digest;
 }
 
 void on_early_end() { leave_last_words(true); }

@@ -125,7 +125,9 @@ Replay BagVerbs::replay(const std::string& path, const ReplayOptions& options,
     }
     const Bag bag = run.open_bag(path, options.types);
     verb.settle_sim();
-    const Owner& owner = run.scheduler().add_owner(fmt::format("the replay of {}", path));
+    Owner& owner = run.scheduler().add_owner(fmt::format("the replay of {}", path));
+    // A bag has its own jitter.
+    owner.is_punctual = true;
     const Lease<Player> lease =
         run.holder().make<Player>(run.bus(), owner, bag, options, setup_for(run));
     Player& player = *lease.use([](Player& self) { return &self; });

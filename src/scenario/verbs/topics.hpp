@@ -57,8 +57,9 @@ class TopicVerbs {
 
   /// Publishes what `generate()` returns once per `period` of ROS time, starting one period from
   /// now, whether or not anybody listens.
-  template <std::invocable Generator,
-            RosMessage T = std::remove_cvref_t<std::invoke_result_t<Generator>>>
+  template <class Given = void, std::invocable Generator,
+            RosMessage T = std::conditional_t<
+                std::is_void_v<Given>, std::remove_cvref_t<std::invoke_result_t<Generator>>, Given>>
   static Mock mock_publisher(const std::string& topic, Span period, Generator generate,
                              const WatchOptions& options = {},
                              const Location& where = Location::current()) {
