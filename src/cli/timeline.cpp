@@ -140,18 +140,19 @@ class TimelineReader {
     const std::string& from = text_at(detour, 2);
     const std::string& to = text_at(detour, 3);
     const auto after = static_cast<uint32_t>(number_in(text_at(detour, 6)));
+    int64_t before = last_item(numbered_, after);
     // A request is logged as it arrives, and all else as it is sent.
     if (text_at(detour, 1) == "request") {
       if (text_at(detour, 4) == "late") arrived_.emplace(stream, from, to);
     } else if (const int64_t sent = last_item(by_stream_[stream], after); sent >= 0) {
+      before = sent;
       uint32_t& audience = timeline_.items[sent].audience;
       std::vector<uint32_t> lanes = timeline_.audiences.values()[audience];
       std::erase(lanes, lane_of(to));
       audience = timeline_.audiences.index_of(lanes);
     }
     const Timeline::Item::Source source{lane_of(from),
-                                        time_ - Duration(number_in(text_at(detour, 5))),
-                                        last_item(numbered_, after)};
+                                        time_ - Duration(number_in(text_at(detour, 5))), before};
     const std::string name =
         stream.second == "message" ? stream.first : stream.first + " " + stream.second;
     add({name, text_at(detour, 4) == "late" ? "late" : "lost"}, to).source = source;

@@ -72,13 +72,6 @@ class Session : public RosSession {
     // A file in ~/.ros/log for every run would help nobody.
     words.emplace_back("--disable-external-lib-logs");
     context_->init(static_cast<int>(words.size()), as_argv(words).data());
-    on_shutdown_ = context_->add_on_shutdown_callback([this] {
-      // A thread that a node started before it was adopted belongs to no launch, so it may be
-      // any's.
-      const bool is_stray = Host::current() == nullptr && gettid() != body_thread_;
-      for (Host& host : hosts_)
-        host.note_shutdown(&host == Host::current() || (is_stray && host.is_running()));
-    });
   }
 
   Started start(Verb& verb, const Guest& guest, const LaunchOptions& options) override {
@@ -87,18 +80,18 @@ class Session : public RosSession {
     if (run_.is_sim()) {
       // So that a node's timers count from the same instant under every seed.
       const auto hurried = run_.scheduler().hurry();
-      return hosts_.emplace_back(run_, options).start(verb, guest);
+      return add_host(options).start(verb, guest);
     }
 
     await_discovery(verb, anchor(), options);
-    Started started = hosts_.emplace_back(run_, options).start(verb, guest);
+    Started started = add_host(options).start(verb, guest);
     if (!started.refusal) await_discovery(verb, started.hosting->name(), options);
     return started;
   }
 
   std::unique_ptr<detail::Enclosure> enclose() override {
     if (!context_->is_valid()) throw UsageError("rclcpp has been shut down");
-    return std::make_unique<HostEnclosure>(run_, hosts_.emplace_back(run_, LaunchOptions()),
+    return std::make_unique<HostEnclosure>(run_, add_host(LaunchOptions()),
                                            run_.is_sim() ? "" : anchor());
   }
 
@@ -120,7 +113,7 @@ class Session : public RosSession {
   void shut_down() override {
     if (std::exchange(is_shut_down_, true)) return;
     shut_down_context();
-    context_->remove_on_shutdown_callback(on_shutdown_);
+    if (on_shutdown_) context_->remove_on_shutdown_callback(*on_shutdown_);
     for (Host& host : hosts_) {
       if (!host.is_frozen_for_good()) host.join();
     }
@@ -159,6 +152,20 @@ class Session : public RosSession {
   }
 
  private:
+  Host& add_host(const LaunchOptions& options) {
+    // Not sooner: Humble orders these callbacks by address, and only now is the heap the fixed one.
+    if (!on_shutdown_)
+      on_shutdown_ = context_->add_on_shutdown_callback([this] { note_shutdown(); });
+    return hosts_.emplace_back(run_, options);
+  }
+
+  void note_shutdown() {
+    // A thread that a node started before it was adopted belongs to no launch, so it may be any's.
+    const bool is_stray = Host::current() == nullptr && gettid() != body_thread_;
+    for (Host& host : hosts_)
+      host.note_shutdown(&host == Host::current() || (is_stray && host.is_running()));
+  }
+
   /// A node that has crashed in sim stays frozen. But rclcpp still calls its shutdown callbacks,
   /// and if one of those waits, as for a thread of the node's, it is thawed after all.
   void shut_down_context() {
@@ -201,7 +208,7 @@ class Session : public RosSession {
   Run& run_;
   pid_t body_thread_ = gettid();
   rclcpp::Context::SharedPtr context_;
-  rclcpp::OnShutdownCallbackHandle on_shutdown_;
+  std::optional<rclcpp::OnShutdownCallbackHandle> on_shutdown_;
   rclcpp::Node::SharedPtr anchor_;
   std::deque<Host> hosts_;
   Transforms transforms_;

@@ -18,7 +18,8 @@ constexpr int repeats = 5;
 // ros2/rclcpp#1679
 TEST(Program, FindsFeedbackThatOvertakesTheGoalResponse) {
   EXPECT_THAT(expect_found(RACES_PROGRAM, "Races.FeedbackOvertakesTheGoalResponse", repeats),
-              ContainsRegex("It fails when .*/navigate/_action/"));
+              ContainsRegex("It fails when the message on /navigate/_action/feedback is delivered "
+                            "before the response from /navigate/_action/send_goal"));
 }
 
 // ros2/rclcpp#1454
@@ -40,7 +41,7 @@ TEST(Program, FindsTheRaceInTheUnfixedRelay) {
                           {"LD_LIBRARY_PATH", prefix + "/lib:" + std::getenv("LD_LIBRARY_PATH")}};
   EXPECT_THAT(
       expect_found(RACES_PROGRAM, "Races.AMessageBeatsTheRelaysDiscovery", repeats, overlay),
-      HasSubstr("topic_tools::RelayNode::process_message"));
+      ContainsRegex("SIGSEGV.*In thread . of node /relay.*GenericPublisher::publish"));
 }
 
 // ros2/rclcpp#1599

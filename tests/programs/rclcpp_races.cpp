@@ -38,6 +38,8 @@ class GoalClient : public rclcpp::Node {
     options.feedback_callback = [this](const auto& /*goal*/, const auto& feedback) {
       progress_->publish(number(feedback->progress));
     };
+    // Without this, nothing keeps the goal's handle.
+    options.result_callback = [](const auto& /*result*/) {};
     client_->async_send_goal(to(1), options);
   }
 
@@ -50,12 +52,9 @@ class GoalClient : public rclcpp::Node {
 
 // ros2/rclcpp#1679
 SCENARIO(Races, FeedbackOvertakesTheGoalResponse) {
-  std::jthread worker;
-  launch<GoalServer>({}, [&](const ServerHandle& goal) {
-    worker = std::jthread([goal] {
-      goal->publish_feedback(std::make_shared<Navigate::Feedback>(progress(50)));
-      goal->succeed(std::make_shared<Navigate::Result>());
-    });
+  launch<GoalServer>({}, [](const ServerHandle& goal) {
+    goal->publish_feedback(std::make_shared<Navigate::Feedback>(progress(50)));
+    goal->succeed(std::make_shared<Navigate::Result>());
   });
   watch<Int32>("/progress");
   launch<GoalClient>();

@@ -80,12 +80,13 @@ class Lanes {
     }
   }
 
-  /** @type {(x: number, seconds: number) => void} */
-  drawTick(x, seconds) {
+  /** Returns where its label ends. @type {(x: number, label: string) => number} */
+  drawTick(x, label) {
     this.pen.fillStyle = "#e3e7ec";
-    this.pen.fillRect(x, 6, 1, this.height);
+    this.pen.fillRect(x, label ? 6 : axisHeight - 5, 1, this.height);
     this.pen.fillStyle = "#5f6b7a";
-    this.pen.fillText(formatTime(seconds), x + 5, axisHeight / 2);
+    this.pen.fillText(label, x + 5, axisHeight / 2);
+    return x + 8 + this.pen.measureText(label).width;
   }
 
   drawTimeAxis() {
@@ -94,7 +95,7 @@ class Lanes {
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
     for (let i = Math.ceil(view.start / step); step > 0 && i * step < view.end; ++i) {
-      this.drawTick(view.toPixel(i * step), i * step);
+      this.drawTick(view.toPixel(i * step), formatTime(i * step));
     }
   }
 
@@ -104,9 +105,9 @@ class Lanes {
     let [free, time] = [-Infinity, NaN];
     for (let place = first; place < past; ++place) {
       const x = Math.max(view.toPixel(place - 0.4), gutter);
-      if (view.shown[place].time !== time && x >= free) {
-        this.drawTick(x, view.shown[place].time);
-        free = x + 84;
+      if (view.shown[place].time !== time) {
+        if (x >= free) free = this.drawTick(x, formatTime(view.shown[place].time));
+        else if (past - first <= 300) this.drawTick(x, "");
       }
       time = view.shown[place].time;
     }
@@ -217,6 +218,8 @@ class Lanes {
     const { pen, view } = this;
     /** @type {Map<number, number>} For each line of text, where it is free from. */
     const free = new Map();
+    /** @type {Map<string, number>} The same for each label of a lane, which is not repeated at once. */
+    const said = new Map();
     const offsets = this.rowHeight > 50 ? [-15, 16, -28, 29] : [-14, 15];
     Object.assign(pen, { strokeStyle: "#ffffffd9", lineWidth: 4, lineJoin: "round" });
     for (let place = first; place < past; ++place) {
@@ -226,7 +229,8 @@ class Lanes {
       const width = pen.measureText(text).width;
       const x = Math.min(this.x(place) + (item.kind === "failure" ? 8 : -6), view.width - width - 4);
       const y = offsets.map((down) => this.y(item.lane) + down).find((line) => x > (free.get(line) ?? 0));
-      if (y === undefined) continue;
+      if (y === undefined || x < (said.get(`${item.lane} ${text}`) ?? 0)) continue;
+      said.set(`${item.lane} ${text}`, x + 2 * width + 24);
       free.set(y, x + width + 8);
       pen.fillStyle = item.group.color;
       pen.strokeText(text, x, y);

@@ -67,7 +67,7 @@ class Plot {
     pen.fillStyle = "#5f6b7a";
     pen.textAlign = "right";
     for (const limit of high >= low ? [low, high] : []) {
-      pen.fillText(String(Number(limit.toPrecision(5))), gutter - 6, y(limit));
+      pen.fillText(String(Number(limit.toPrecision(high - low < Math.abs(high) / 1000 ? 10 : 5))), gutter - 6, y(limit));
     }
     pen.beginPath();
     pen.rect(gutter, 0, this.view.width, plotHeight);

@@ -121,7 +121,11 @@ void Waitable::set_callback(rmw_event_callback_t callback, const void* data, siz
 }
 
 Inbox::Inbox(const char* noun, const Owner& owner, std::string name, size_t depth)
-    : noun_(noun), owner_(owner), name_(std::move(name)), depth_(depth) {
+    : noun_(noun),
+      owner_(owner),
+      name_(std::move(name)),
+      depth_(depth),
+      is_feedback_(name_.ends_with("/_action/feedback")) {
   world().inboxes.push_back(this);
 }
 
@@ -129,7 +133,7 @@ Inbox::~Inbox() { std::erase(world().inboxes, this); }
 
 void Inbox::put(const Arrival& arrival) {
   if (arrivals_.size() == depth_) arrivals_.pop_front();
-  arrivals_.push_back(arrival);
+  arrivals_.push_back({arrival, ++world().arrivals});
   // The graph keeps an endpoint, and so its name, for good.
   notify(arrival.source != nullptr ? &arrival.source->name : nullptr);
 }
@@ -137,9 +141,20 @@ void Inbox::put(const Arrival& arrival) {
 std::optional<Arrival> Inbox::take() {
   if (!is_ready()) return std::nullopt;
   Strand::current()->note_progress();
-  Arrival arrival = std::move(arrivals_.front());
+  Arrival arrival = std::move<Arrival&>(arrivals_.front());
   arrivals_.pop_front();
   return arrival;
+}
+
+bool Inbox::is_behind_another(const Wait& wait) const {
+  if (!is_feedback_) return false;
+  const std::string goals = name_.substr(0, name_.rfind('/')) + "/send_goal";
+  return std::ranges::any_of(wait.entries, [&](const auto& entry) {
+    const auto* other = dynamic_cast<const Inbox*>(entry.first);
+    return other != nullptr && other->name_ == goals &&
+           std::string_view(other->noun_) == "response" && other->size() > 0 &&
+           other->arrivals_.front().order < arrivals_.front().order;
+  });
 }
 
 bool Inbox::check_ready() {

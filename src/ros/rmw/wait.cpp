@@ -42,8 +42,9 @@ struct WaitSet : Wait {
   /// Clears the slots of those that are not ready. Returns false, and does nothing, if none is and
   /// it is not `is_final`.
   bool report(bool is_final) {
-    const auto is_ready = [](const auto& entry) {
-      return entry.first != nullptr && entry.first->is_ready();
+    const auto is_ready = [this](const auto& entry) {
+      return entry.first != nullptr && entry.first->is_ready() &&
+             !entry.first->is_behind_another(*this);
     };
     const bool has_any = std::ranges::any_of(entries, is_ready);
     if (!has_any && !is_final) return false;

@@ -36,6 +36,8 @@ class Waitable {
 
   /// An executor asks this of everything that it has, twice for each callback.
   [[nodiscard]] bool is_ready() { return may_be_ready_ && (may_be_ready_ = check_ready()); }
+  /// Whether it must not be reported yet, though it is ready, since another of `wait` goes first.
+  [[nodiscard]] virtual bool is_behind_another(const Wait& /*wait*/) const { return false; }
   /// A wait is about to report it as ready.
   virtual void note_reported() {}
 
@@ -116,6 +118,10 @@ class Inbox : public Waitable {
   /// Says so if the oldest item has been waiting while time passed.
   [[nodiscard]] std::optional<std::string> describe_backlog() const;
 
+  /// rclcpp takes an action's feedback before a goal's response, and drops it. So feedback stays
+  /// behind a response that arrived first, as if it had come a moment later.
+  [[nodiscard]] bool is_behind_another(const Wait& wait) const override;
+
  private:
   bool check_ready() override;
 
@@ -123,7 +129,13 @@ class Inbox : public Waitable {
   const Owner& owner_;
   std::string name_;
   size_t depth_;
-  std::deque<Arrival> arrivals_;
+  bool is_feedback_;
+
+  struct Item : Arrival {
+    /// Counts the arrivals of the whole world.
+    uint64_t order;
+  };
+  std::deque<Item> arrivals_;
 };
 
 struct Node {
@@ -143,6 +155,7 @@ struct World {
   std::vector<Node*> nodes;
   std::vector<const Inbox*> inboxes;
   std::vector<Statuses*> statuses;
+  uint64_t arrivals = 0;
   /// The context of each publisher, by its endpoint's id.
   std::map<uint32_t, const rmw_context_t*> contexts;
   GraphListener listener;
