@@ -48,6 +48,14 @@ if(REHEARSE_EXAMPLES OR REHEARSE_DEVELOP)
   add_subdirectory(examples/cleaner)
   add_subdirectory(examples/courier)
   add_subdirectory(examples/drone)
+  find_file(REHEARSE_NAV2_SMOOTHER share/nav2_velocity_smoother/package.xml PATHS ENV AMENT_PREFIX_PATH
+            NO_DEFAULT_PATH NO_CACHE)
+  if(REHEARSE_ROS AND REHEARSE_NAV2_SMOOTHER AND "$ENV{ROS_DISTRO}" MATCHES "^(humble)?$")
+    add_subdirectory(examples/nav2_smoother)
+  else()
+    add_test(NAME Smoother.NeedsNav2OnHumble COMMAND false)
+    set_tests_properties(Smoother.NeedsNav2OnHumble PROPERTIES SKIP_RETURN_CODE 1)
+  endif()
 endif()
 if(REHEARSE_DEVELOP)
   # Where `./dev` puts the other implementations that tests and benchmarks compare with.
@@ -67,3 +75,7 @@ install(FILES cmake/dependencies.cmake cmake/functions.cmake cmake/ros.cmake cma
         DESTINATION "${package_dir}")
 install(DIRECTORY cmake/interface_package DESTINATION "${package_dir}")
 install(FILES package.xml DESTINATION "${CMAKE_INSTALL_DATADIR}/rehearse")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT REHEARSE_ROS)
+  include(cmake/debian_package.cmake)
+endif()

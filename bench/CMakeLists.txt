@@ -7,10 +7,19 @@ set_target_properties(bench PROPERTIES UNITY_BUILD ON)
 if(NOT REHEARSE_ROS)
   add_executable(stamper stamper.cpp)
   target_link_libraries(stamper PRIVATE rehearse::unit)
-  target_sources(bench PRIVATE bags.cpp expect_cost.cpp exploring.cpp round_trip.cpp supervision.cpp wake_up.cpp)
+  target_sources(bench PRIVATE bags.cpp compile_time.cpp expect_cost.cpp exploring.cpp round_trip.cpp
+                               supervision.cpp wake_up.cpp)
   target_link_libraries(bench PRIVATE drone_software fastrtps)
   target_compile_definitions(bench PRIVATE STAMPER_PROGRAM="$<TARGET_FILE:stamper>" ${INTEROP_DEFINITIONS})
   add_dependencies(bench stamper)
+
+  # Only the benchmark compiles these. The target gives them include folders, and shows them to the linter.
+  add_library(compile_samples OBJECT EXCLUDE_FROM_ALL compile/plain.cpp compile/scenarios.cpp)
+  target_link_libraries(compile_samples PRIVATE rehearse::rehearse)
+  file(GENERATE OUTPUT compile_flags.rsp
+       CONTENT "'-I$<JOIN:$<TARGET_PROPERTY:compile_samples,INCLUDE_DIRECTORIES>,' '-I>'")
+  target_compile_definitions(bench PRIVATE COMPILER="${CMAKE_CXX_COMPILER}"
+    COMPILE_FLAGS="${CMAKE_CURRENT_BINARY_DIR}/compile_flags.rsp" COMPILE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/compile")
   return()
 endif()
 

@@ -3,7 +3,7 @@
 
 # Each may use those before it.
 set(REHEARSE_STANDARD_INTERFACES builtin_interfaces unique_identifier_msgs action_msgs rosgraph_msgs
-    rcl_interfaces lifecycle_msgs std_msgs std_srvs geometry_msgs sensor_msgs)
+    rcl_interfaces lifecycle_msgs std_msgs std_srvs geometry_msgs sensor_msgs CACHE INTERNAL "")
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

@@ -1,7 +1,5 @@
 # The CMake functions that users call.
 
-include(GoogleTest)
-
 # rehearse_add_interfaces(<package> <file>...)
 #
 # Builds .msg, .srv and .action files into a library target named <package>. They may use the
@@ -26,6 +24,8 @@ function(rehearse_add_test name)
   add_executable(${name} ${ARGN})
   # The property leaves both signatures of target_link_libraries open to the caller.
   set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES rehearse::main)
+  # Here, since under FetchContent the caller does not see what this file's folder has included.
+  include(GoogleTest)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 

@@ -13,6 +13,9 @@ rehearse_add_layer(schema PUBLIC rehearse::message PRIVATE rehearse::interfaces)
 target_include_directories(rehearse_schema SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/interfaces/listing")
 rehearse_add_layer(events PUBLIC rehearse::message)
 rehearse_add_layer(bus PUBLIC rehearse::events rehearse::interfaces)
+if(REHEARSE_ROS AND rclcpp_VERSION VERSION_GREATER_EQUAL 28)
+  target_compile_definitions(rehearse_bus PRIVATE REHEARSE_JAZZY)
+endif()
 rehearse_add_layer(sim PUBLIC rehearse::bus)
 if(REHEARSE_ROS)
   rehearse_add_layer(live EXCLUDE dds PUBLIC rehearse::bus PRIVATE rehearse::sim rcl::rcl ${CMAKE_DL_LIBS}
@@ -67,6 +70,9 @@ file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/rehearse.hpp"
 install(FILES rehearse.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rehearse")
 add_library(rehearse_rehearse INTERFACE)
 target_link_libraries(rehearse_rehearse INTERFACE rehearse::scenario)
+# libuuid may be loaded only with a component.
+target_link_options(rehearse_rehearse INTERFACE LINKER:--export-dynamic-symbol=uuid_generate
+                    LINKER:--export-dynamic-symbol=uuid_generate_random)
 if(REHEARSE_ROS)
   target_link_libraries(rehearse_rehearse INTERFACE rehearse::ros)
   # Otherwise each run's process would look up the same symbols again.

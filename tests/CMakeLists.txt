@@ -25,6 +25,8 @@ function(add_test_folder folder)
   add_dependencies(${folder}_test peer specimens rehearse_cli)
 endfunction()
 
+include(GoogleTest)
+
 # Runs the targets' scenarios again in the live world, under `prefix`, with further properties.
 function(add_live_tests prefix targets)
   foreach(target IN LISTS targets)
@@ -34,6 +36,7 @@ function(add_live_tests prefix targets)
 endfunction()
 
 include(changed_example.cmake)
+include(manual/snippets.cmake)
 add_test_folder(usage)
 add_test_folder(supervision)
 if(REHEARSE_ROS)

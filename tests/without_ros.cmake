@@ -52,5 +52,16 @@ add_test(NAME Package.BuildsTheExampleAsAnOutsideProject
           "-DEXAMPLE=${PROJECT_SOURCE_DIR}/examples/cleaner"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake")
 
+set(misuses "${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuses.cpp.in")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${misuses}")
+file(STRINGS "${misuses}" cases REGEX "^#.* // says ")
+foreach(case IN LISTS cases)
+  string(REGEX MATCH "defined\\((.*)\\)  // says (.*)" case "${case}")
+  add_test(NAME Misuse.${CMAKE_MATCH_1}
+    COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DSOURCE=${misuses}"
+            "-DINCLUDES=$<TARGET_PROPERTY:specimens,INCLUDE_DIRECTORIES>" -DMISUSE=${CMAKE_MATCH_1}
+            "-DSAYS=${CMAKE_MATCH_2}" -P "${CMAKE_CURRENT_SOURCE_DIR}/misuse/check.cmake")
+endforeach()
+
 # What `./dev races` builds.
 add_custom_target(real_time_graphs DEPENDS supervision_test drone_test)

@@ -35,8 +35,10 @@ BagContents::BagContents(std::string bag_path, BagOptions options)
 void BagContents::add_topics(std::vector<BagTopic> own) {
   std::vector<uint32_t>& indexes = topics_of_file.emplace_back();
   for (BagTopic& topic : own) {
-    // rosbag2 writes this when it could not find the definition.
-    if (topic.schema_encoding == "unknown") topic.schema_encoding.clear();
+    // rosbag2 writes this when it could not find the definition, and for a service that holds no
+    // other type.
+    if (topic.schema_encoding == "unknown")
+      topic.schema_encoding = topic.schema.find("\nSRV: ") != std::string::npos ? "ros2msg" : "";
     const auto [first, last] = by_name_.equal_range(topic.name);
     const auto same = std::find_if(first, last, [&](const auto& entry) {
       const BagTopic& other = topics[entry.second];
@@ -72,6 +74,10 @@ const MessageType* BagContents::stated_definition(const BagTopic& topic) const {
   try {
     return &parse_schema(topic.type, topic.schema_encoding, topic.schema);
   } catch (const SchemaError& error) {
+    // rosbag2 mixes .msg text and IDL in the schemas of some services.
+    const bool is_of_a_service = topic.type.ends_with("_Event");
+    if (const MessageType* known = is_of_a_service ? library_.find(topic.type) : nullptr)
+      return known;
     refuse(topic, fmt::format("the schema of {} is not valid: {}", topic.type, error.what()));
   }
 }

@@ -48,8 +48,11 @@ void EventWriter::write(Recorder& recorder, const Event& event, Duration time) {
   const std::string name(event.name);
   const auto sequence = static_cast<uint32_t>(event.seq);
   if (event.kind == EventKind::Message) {
-    return recorder.write(name, event.payload, time, graph_.endpoints()[event.source].qos,
-                          sequence);
+    std::vector<Qos> offers{graph_.endpoints()[event.source].qos};
+    for (const Endpoint* other : graph_.find(Role::Publisher, name)) {
+      if (other->id != event.source) offers.push_back(other->qos);
+    }
+    return recorder.write_offered(name, event.payload, time, offers, sequence);
   }
   if (event.kind == EventKind::Lifecycle || event.kind == EventKind::Fault) {
     return recorder.write(event.kind == EventKind::Fault ? fault_topic : lifecycle_topic,

@@ -60,6 +60,10 @@ class Recorder {
   void write(const std::string& topic, const AnyMessage& message, Duration time,
              const Qos& qos = {}, uint32_t sequence = 0);
 
+  /// The same for a topic that has several publishers, each with its offer.
+  void write_offered(const std::string& topic, const AnyMessage& message, Duration time,
+                     const std::vector<Qos>& offers, uint32_t sequence);
+
   template <RosMessage T>
   void write(const std::string& topic, T message, Duration time, const Qos& qos = {}) {
     write(topic, AnyMessage(std::move(message)), time, qos);

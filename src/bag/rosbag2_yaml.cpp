@@ -26,10 +26,10 @@ Qos parse_offer(const YAML::Node& profile) {
     const auto value = profile[policy].as<std::string>("");
     return value == number || value == word;
   };
-  // Discovery does not tell a recorder the depth, which it then writes as 0.
-  return {.depth = is("history", "2", "keep_all")
-                       ? Qos::keep_all
-                       : std::max<size_t>(profile["depth"].as<size_t>(1), 1),
+  // Discovery does not tell a recorder the depth, which it then writes as 0 and plays as 10.
+  const auto depth = profile["depth"].as<size_t>(0);
+  const size_t known_depth = depth > 0 ? depth : 10;
+  return {.depth = is("history", "2", "keep_all") ? Qos::keep_all : known_depth,
           .reliability = is("reliability", "2", "best_effort") ? Reliability::BestEffort
                                                                : Reliability::Reliable,
           .durability = is("durability", "1", "transient_local") ? Durability::TransientLocal

@@ -147,7 +147,10 @@ TopicIds read_topics(const Database& database, StoredFile& stored) {
   TopicIds ids;
   for (Query row(database, "SELECT id, * FROM topics ORDER BY id"); row.step(is_cut);) {
     ids[row.number(0)] = stored.topics.size();
-    const auto& [encoding, schema] = schemas[row.text("type")];
+    std::string type = row.text("type");
+    // The events of a service have their schema under the service's type.
+    if (!schemas.contains(type) && type.ends_with("_Event")) type.erase(type.rfind('_'));
+    const auto& [encoding, schema] = schemas[type];
     stored.topics.push_back({row.text("name"), row.text("type"), row.text("serialization_format"),
                              encoding, schema, parse_offers(row.text("offered_qos_profiles"))});
   }

@@ -1,5 +1,6 @@
 #include "rehearse/bus/action_server.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "rehearse/bus/internal/action_protocol.hpp"
@@ -10,8 +11,12 @@ namespace {
 
 using namespace action_protocol;
 
-/// As in ROS 2 Humble.
+/// As in the ROS 2 that this is built with, or else Humble.
+#ifdef REHEARSE_JAZZY
+constexpr Duration result_lifetime = std::chrono::seconds(10);
+#else
 constexpr Duration result_lifetime = std::chrono::minutes(15);
+#endif
 
 action_msgs::msg::GoalInfo info_of(const GoalId& id, Duration accepted_at) {
   action_msgs::msg::GoalInfo info;
@@ -67,9 +72,9 @@ void ActionServerCore::finish(const GoalId& id, GoalStatus status, const AnyMess
   goal.result_response = type_.wrap_result(status, result);
   record(bus_, EventKind::Result, name_, id, result, status);
   for (const auto& reply : std::exchange(goal.waiting_for_result, {})) reply(goal.result_response);
-  publish_status();
   std::erase(active_, id);
   expiries_.emplace_back(bus_.scheduler().now() + result_lifetime, id);
+  publish_status();
 }
 
 GoalStatus ActionServerCore::status(const GoalId& id) const {
@@ -77,11 +82,15 @@ GoalStatus ActionServerCore::status(const GoalId& id) const {
   return found == goals_.end() ? GoalStatus::Unknown : found->second.status;
 }
 
-void ActionServerCore::handle_goal(const AnyMessage& request, const ServiceServer::Reply& reply) {
+void ActionServerCore::forget_old_goals() {
   while (!expiries_.empty() && expiries_.front().first < bus_.scheduler().now()) {
     goals_.erase(expiries_.front().second);
     expiries_.pop_front();
   }
+}
+
+void ActionServerCore::handle_goal(const AnyMessage& request, const ServiceServer::Reply& reply) {
+  forget_old_goals();
   const GoalId id = goal_id_of(request);
   const AnyMessage goal = request.nested("goal");
   record(bus_, EventKind::Goal, name_, id, goal);
@@ -91,6 +100,7 @@ void ActionServerCore::handle_goal(const AnyMessage& request, const ServiceServe
 }
 
 void ActionServerCore::handle_result(const AnyMessage& request, const ServiceServer::Reply& reply) {
+  forget_old_goals();
   const GoalId id = goal_id_of(request);
   if (status(id) == GoalStatus::Unknown) {
     const MessageType& response = *type_.get_result.response;
@@ -146,15 +156,21 @@ ActionServerCore::Goal& ActionServerCore::active_goal(const GoalId& id) {
   return goals_.at(id);
 }
 
-/// A finished goal is listed once, so that the message does not grow with the server's age.
+/// The topic has a depth of 1, so a finished goal stays in it. ROS 2 lists all that have not
+/// expired, and this only the latest, so that the message does not grow with the rate of goals.
 void ActionServerCore::publish_status() {
+  constexpr size_t most_finished = 100;
   StatusArray array;
-  for (const GoalId& id : active_) {
+  const auto list = [&](const GoalId& id) {
     const Goal& goal = goals_.at(id);
     auto& entry = array.status_list.emplace_back();
     entry.goal_info = info_of(id, goal.accepted_at);
     entry.status = static_cast<int8_t>(goal.status);
-  }
+  };
+  for (size_t i = expiries_.size() - std::min(expiries_.size(), most_finished);
+       i < expiries_.size(); ++i)
+    list(expiries_[i].second);
+  std::ranges::for_each(active_, list);
   status_.write(AnyMessage(std::move(array)));
 }
 

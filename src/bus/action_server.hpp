@@ -54,6 +54,7 @@ class ActionServerCore : public Resource {
   void handle_result(const AnyMessage& request, const ServiceServer::Reply& reply);
   void handle_cancel(const AnyMessage& request, const ServiceServer::Reply& reply);
   Goal& active_goal(const GoalId& id);
+  void forget_old_goals();
   void publish_status();
 
   Bus& bus_;

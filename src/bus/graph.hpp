@@ -67,10 +67,11 @@ inline Endpoint topic_end(Role role, std::string topic, const MessageType& type,
 }
 
 /// A server or a client of this process.
-inline Endpoint service_end(Role role, std::string service, ServiceType type) {
+inline Endpoint service_end(Role role, std::string service, ServiceType type, const Qos& qos = {}) {
   return {.role = role,
           .name = std::move(service),
           .type = type.name(),
+          .qos = qos,
           .message = type.request,
           .response = type.response};
 }
@@ -87,6 +88,11 @@ inline bool is_of_a_node(const Endpoint& endpoint) {
 
 /// Whether messages flow from `publisher` to `subscription`.
 bool connects(const Endpoint& publisher, const Endpoint& subscription);
+
+/// Whether requests flow from `client` to `server`, and responses back.
+inline bool serves(const Endpoint& server, const Endpoint& client) {
+  return connects(client, server) && connects(server, client);
+}
 
 inline bool have_met(const Endpoint& first, const Endpoint& second) {
   return first.is_discovered && second.is_discovered;

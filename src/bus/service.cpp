@@ -26,8 +26,8 @@ const Endpoint* recording_server(Bus& bus, const Endpoint& endpoint) {
 }  // namespace
 
 ServiceInlet::ServiceInlet(Bus& bus, const Owner& owner, const std::string& service,
-                           ServiceType type, const Transport::RequestSink& sink)
-    : listing_(bus, owner, service_end(Role::Server, service, type)),
+                           ServiceType type, const Transport::RequestSink& sink, const Qos& qos)
+    : listing_(bus, owner, service_end(Role::Server, service, type, qos)),
       server_(bus.transport().open_server(
           *listing_, type,
           [&bus, &self = *listing_, sink](const Arrival& request, Transport::Reply reply) {
@@ -81,8 +81,9 @@ void ServiceClient::call(AnyMessage request, Duration timeout, Callback callback
 bool ServiceClient::is_ready() const {
   return std::ranges::any_of(
       bus_.graph().find(Role::Server, listing_->name), [this](const Endpoint* server) {
-        return server->type == listing_->type && server->foreign_vendor.empty() &&
-               listing_->is_discovered && bus_.transport().is_connected(*server);
+        return (server->is_local ? serves(*server, *listing_) : server->type == listing_->type) &&
+               server->foreign_vendor.empty() && listing_->is_discovered &&
+               bus_.transport().is_connected(*server);
       });
 }
 

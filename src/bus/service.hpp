@@ -17,7 +17,7 @@ namespace rehearse {
 class ServiceInlet {
  public:
   ServiceInlet(Bus& bus, const Owner& owner, const std::string& service, ServiceType type,
-               const Transport::RequestSink& sink);
+               const Transport::RequestSink& sink, const Qos& qos = {});
 
   [[nodiscard]] Endpoint& endpoint() const { return *listing_; }
 

@@ -39,8 +39,9 @@ std::string to_junit(const MergedTest& test) {
                                 escape_xml(test.suite), escape_xml(test.name), test.seconds);
   if (test.seeds_run > 0) {
     xml += fmt::format(R"(<properties><property name="seeds_run" value="{}"/>)"
-                       R"(<property name="seeds_failed" value="{}"/></properties>)",
-                       test.seeds_run, test.seeds_failed);
+                       R"(<property name="seeds_failed" value="{}"/>)"
+                       R"(<property name="seeds_left" value="{}"/></properties>)",
+                       test.seeds_run, test.seeds_failed, test.seeds_left);
   }
   if (was_skipped(test)) xml += "<skipped/>";
   // Many readers show only one failure of a test.
@@ -75,6 +76,10 @@ int merge(const std::vector<std::string>& paths, const std::string& junit) {
   uint64_t seeds = 0;
   for (const MergedTest& test : tests) {
     seeds += test.seeds_run;
+    if (test.seeds_left > 0) {
+      print(printable(fmt::format("{}.{} ran {} of its {} seeds.\n", test.suite, test.name,
+                                  test.seeds_run, test.seeds_run + test.seeds_left)));
+    }
     if (!has_failed(test)) continue;
     print(printable(fmt::format("FAILED {}.{}\n\n{}\n\n", test.suite, test.name,
                                 fmt::join(test.failures, "\n\n"))));

@@ -52,11 +52,14 @@ class TestMerger {
     }
     for (const auto& [program, search] : searches_) {
       const uint64_t count = search.first.shard.count;
-      if (search.files.size() == count || test_.is_skipped) continue;
+      // A search that has only a budget asks for no number.
+      if (search.first.seeds != UINT64_MAX)
+        test_.seeds_left += search.first.seeds - std::min(search.ran, search.first.seeds);
+      if (search.files.size() == count) continue;
       uint64_t missing = 1;
       while (search.files.contains(missing)) ++missing;
       test_.failures.push_back(fmt::format(
-          "the search is incomplete: {} of {} shards have no report, the first being {}/{}",
+          "the search is incomplete: {} of {} shards have not run it, the first being {}/{}",
           count - search.files.size(), count, missing, count));
     }
     return test_;
@@ -73,6 +76,7 @@ class TestMerger {
     SearchSummary first;
     /// By shard.
     std::map<uint64_t, std::string> files = {};
+    uint64_t ran = 0;
   };
 
   void add_shard(const SearchSummary& summary, const std::string& file) {
@@ -86,6 +90,7 @@ class TestMerger {
     if (const auto [other, is_new] = search.files.try_emplace(summary.shard.index, file); !is_new)
       refuse(other->second,
              fmt::format("both have shard {}/{}", summary.shard.index, summary.shard.count));
+    search.ran += summary.ran;
     test_.seeds_run += summary.ran;
     test_.seeds_failed += summary.failed;
   }

@@ -13,9 +13,10 @@ struct MergedTest {
   std::string name;
   double seconds = 0;
   bool is_skipped = false;
-  /// Both are 0 if there was no search.
+  /// All are 0 if there was no search. Those left were asked for, and did not run.
   uint64_t seeds_run = 0;
   uint64_t seeds_failed = 0;
+  uint64_t seeds_left = 0;
   /// One for each cause.
   std::vector<std::string> failures = {};
 };

@@ -104,10 +104,10 @@ class TimelineReader {
            "fault"},
           has_struck ? text_at(event, 4) : scenario_lane);
     } else if (topic == failure_topic) {
-      has_failure_ = true;
       add({"failure", "failure"}, scenario_lane);
       const std::string text = field(FieldValue(payload), "data").value().text();
-      timeline_.notes.try_emplace("failure", text);
+      // The note is from before the schedule was shrunk.
+      if (!std::exchange(has_failure_, true)) timeline_.notes["failure"] = text;
       return append_json(text, timeline_.payloads);
     } else {
       add_routed(stream_of(topic, "message"));

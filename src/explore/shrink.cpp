@@ -39,7 +39,7 @@ class Shrinker {
   /// Ends each hold as early as it can, so that the last thing to overtake it is what matters.
   void shorten_holds() {
     if (schedule_.size() > most_reasons) return;
-    for (size_t i = 0; i < schedule_.size(); ++i) {
+    for (size_t i = 0; i < schedule_.size() && is_minimal_; ++i) {
       if (schedule_[i].delay.time > Duration{}) adopt_with(i, &Delay::time, Duration{});
       const std::optional<Episode> episode = follow(run_, seed_, schedule_, {})[i];
       if (episode && episode->overtakers > 0 &&
@@ -130,14 +130,13 @@ std::optional<Explanation> explain(const Runner& run, const std::vector<uint64_t
   const RealTime::time_point end = RealTime::now() + budget;
   std::optional<Shrinker> best;
   for (const uint64_t seed : seeds) {
+    // Half of the time is kept for the last step.
+    if (RealTime::now() > end - budget / 2) break;
     Shrinker shrinker(run, seed, cause, end);
     if (!shrinker.remove_departures()) continue;
     if (!best || difficulty_of(shrinker.explanation()) < difficulty_of(best->explanation()))
       best.emplace(std::move(shrinker));
-    // Half of the time is kept for the last step.
-    if (difficulty_of(best->explanation()) <= std::pair<size_t, int>(1, 0) ||
-        RealTime::now() > end - budget / 2)
-      break;
+    if (difficulty_of(best->explanation()) <= std::pair<size_t, int>(1, 0)) break;
   }
   if (!best) return std::nullopt;
   best->shorten_holds();

@@ -26,6 +26,14 @@ class Span {
     }  // NaN stays negative, and is refused as any negative span is.
   }
 
+  /// Only to say what is wrong.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  constexpr Span(Number /*number*/) {
+    static_assert(!std::is_arithmetic_v<Number>,
+                  "A time needs its unit, such as 5s or 200ms, from std::chrono_literals.");
+  }
+
   constexpr operator Duration() const { return value_; }
 
  private:

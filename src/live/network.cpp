@@ -63,8 +63,6 @@ bool try_to_claim(const FileDescriptor& socket, uint32_t domain) {
   return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), length) == 0;
 }
 
-// A sample that comes before its reader has matched the writer is sent again only after a
-// heartbeat. Fast DDS has one every 3 s, and two of those are longer than a verb waits.
 constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"?>
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
 <library_settings><intraprocess_delivery>{2}</intraprocess_delivery></library_settings>
@@ -82,9 +80,6 @@ constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"
       <initialPeersList>{1}</initialPeersList>
     </builtin>
   </rtps></participant>
-  <data_writer profile_name="rehearse" is_default_profile="true"><times>
-    <heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod>
-  </times></data_writer>
 </profiles>
 </dds>
 )";
@@ -151,8 +146,11 @@ PrivateDomain::PrivateDomain()
   const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), fast_dds_profile_.get());
 
   set("ROS_DOMAIN_ID", std::to_string(domain_));
-  set("ROS_LOCALHOST_ONLY",
-      localhost_only_for(environment("RMW_IMPLEMENTATION").value_or(own_rmw())));
+  // With that variable Humble adds Fast DDS's shared memory, in which a killed peer holds up the
+  // next for seconds. The profile does its job, unless Fast DDS has loaded its profiles already.
+  const std::string rmw = environment("RMW_IMPLEMENTATION").value_or(own_rmw());
+  const bool has_profile = rmw.starts_with("rmw_fastrtps") && !has_started_middleware;
+  set("ROS_LOCALHOST_ONLY", has_profile ? "" : localhost_only_for(rmw));
   set("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST");
   set("FASTRTPS_DEFAULT_PROFILES_FILE", path);
   set("FASTDDS_DEFAULT_PROFILES_FILE", path);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -20,6 +21,9 @@ struct Network {
 
 /// How many processes can find one another in a domain on loopback, where there is no multicast.
 inline constexpr uint32_t most_loopback_participants = 100;
+
+/// Set once this process, or one that it was forked from, has made a node on a real rmw.
+inline constinit std::atomic<bool> has_started_middleware = false;
 
 /// A DDS domain that nothing else on this machine uses, confined to loopback.
 ///

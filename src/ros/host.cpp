@@ -139,6 +139,12 @@ std::optional<std::string> Host::find_ignored_parameters() const {
   return std::nullopt;
 }
 
+bool Host::stop_spinning() {
+  if (!is_started_ || !executor_ || is_finished_ || is_frozen_for_good()) return true;
+  executor_->cancel();
+  return false;
+}
+
 void Host::join() {
   if (thread_.joinable()) run_.scheduler().unlocked([this] { thread_.join(); });
 }

@@ -112,15 +112,14 @@ class Session : public RosSession {
 
   void shut_down() override {
     if (std::exchange(is_shut_down_, true)) return;
+    finish_callbacks();
     shut_down_context();
     if (on_shutdown_) context_->remove_on_shutdown_callback(*on_shutdown_);
     for (Host& host : hosts_) {
       if (!host.is_frozen_for_good()) host.join();
     }
     // Detached threads that the shutdown has woken may still be using their nodes.
-    if (run_.is_sim() && !hosts_.empty()) {
-      Strand::current()->block({.what = "other threads"}, run_.scheduler().now() + Duration(1));
-    }
+    if (run_.is_sim() && !hosts_.empty()) let_threads_run();
     for (Host& host : std::views::reverse(hosts_)) {
       if (!host.is_frozen_for_good()) host.destroy_node();
     }
@@ -166,12 +165,34 @@ class Session : public RosSession {
       host.note_shutdown(&host == Host::current() || (is_stray && host.is_running()));
   }
 
-  /// A node that has crashed in sim stays frozen. But rclcpp still calls its shutdown callbacks,
-  /// and if one of those waits, as for a thread of the node's, it is thawed after all.
-  void shut_down_context() {
+  void let_threads_run() {
+    Strand::current()->block({.what = "other threads"}, run_.scheduler().now() + Duration(1));
+  }
+
+  /// Much of rclcpp throws once the context is shut down, so no callback should be running then.
+  /// But one may be waiting for just that, so this does not wait long.
+  void finish_callbacks() {
     for (Host& host : hosts_) {
       if (!host.is_frozen_for_good()) host.faults().release();
     }
+    const auto have_stopped = [this] {
+      return std::ranges::count_if(hosts_, &Host::stop_spinning) == std::ssize(hosts_);
+    };
+    if (!context_->is_valid()) return;
+    if (run_.is_sim()) {
+      // A thread that is paused in the middle of its work may belong to any node.
+      for (Host& host : hosts_) host.stop_spinning();
+      if (!hosts_.empty()) let_threads_run();
+      return;
+    }
+    constexpr int most_pauses = 500;
+    for (int pauses = 0; pauses < most_pauses && !have_stopped(); ++pauses)
+      run_.scheduler().unlocked([] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
+  }
+
+  /// A node that has crashed in sim stays frozen. But rclcpp still calls its shutdown callbacks,
+  /// and if one of those waits, as for a thread of the node's, it is thawed after all.
+  void shut_down_context() {
     std::promise<void> done;
     std::jthread thawer;
     if (std::ranges::any_of(hosts_, &Host::is_frozen_for_good)) {

@@ -10,13 +10,14 @@
 
 #include "rehearse/bus/action_type.hpp"
 #include "rehearse/events/lifecycle.hpp"
+#include "rehearse/scenario/misuse.hpp"
 #include "rehearse/scenario/options.hpp"
 
 namespace rehearse {
 
 /// A test of a payload whose type is known: a matcher, a whole `T` to be equal to, any predicate on
 /// `T`, or a gMock matcher. By default, anything.
-template <RosMessage T>
+template <TopicType T>
 class Where : public Condition {
  public:
   Where() = default;
@@ -32,9 +33,12 @@ class Where : public Condition {
   static detail::RulePtr rule_for(Test test) {
     if constexpr (std::is_invocable_v<Test&, const T&>) {
       return detail::predicate_on<T>(std::move(test));
+    } else if constexpr (!std::is_convertible_v<Test, testing::Matcher<const T&>>) {
+      static_assert(detail::is_never<Test>,
+                    "A condition must be a matcher, a message of the stream's type, or a predicate "
+                    "that takes that type.");
+      return nullptr;
     } else {
-      static_assert(std::is_convertible_v<Test, testing::Matcher<const T&>>,
-                    "Expected a matcher, a message of this type, or a predicate that takes one");
       const testing::Matcher<const T&> matcher = test;
       return detail::predicate(
           detail::parameter_for<T>(),
@@ -109,9 +113,11 @@ inline Descriptor message(std::string topic, Condition condition = {}) {
   return {EventKind::Message, std::move(topic), std::move(condition)};
 }
 
-template <RosMessage T>
+template <TopicType T>
 Descriptor message(std::string topic, Where<T> condition = {}) {
-  return {EventKind::Message, std::move(topic), std::move(condition), &type_of<T>()};
+  Descriptor descriptor{EventKind::Message, std::move(topic), std::move(condition)};
+  if constexpr (RosMessage<T>) descriptor.message = &type_of<T>();
+  return descriptor;
 }
 
 /// A request to a service.

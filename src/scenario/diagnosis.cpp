@@ -72,7 +72,15 @@ std::optional<std::string> explain_mismatch(const RosGraph& graph, const Endpoin
                        is_topic ? "subscribes to" : "serves", receiver.type);
   }
   const std::optional<QosConflict> conflict = find_conflict(sender.qos, receiver.qos);
-  if (!is_topic || !conflict) return std::nullopt;
+  if (!is_topic) {
+    // Of another process's end, only one of its two topics is known.
+    const auto either = conflict ? conflict : find_conflict(receiver.qos, sender.qos);
+    if (!either || !sender.is_local || !receiver.is_local) return std::nullopt;
+    return fmt::format(
+        "{}: {} calls and {} serves with different QoS: the {} of the two must agree",
+        public_name(sender.name), sender.owner, receiver.owner, either->policy);
+  }
+  if (!conflict) return std::nullopt;
   // The scenario opens a stronger publisher beside its first if a subscriber turns out to need one.
   const auto stands_in = [&](const Endpoint* other) {
     return other->is_local && other->owner == sender.owner && connects(*other, receiver);

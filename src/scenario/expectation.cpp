@@ -153,7 +153,11 @@ void require_silence(Verb& verb, const Target& target, const RefuteOptions& opti
 void require_attention(Verb& verb, const Target& target, Mark since, bool allow_absent,
                        bool is_heard) {
   const Stream& stream = target.stream();
-  if (stream.kind() == EventKind::Fault) return;
+  if (stream.kind() == EventKind::Fault) {
+    const auto covers = [&](const Injection& each) { return each.covers(stream.name()); };
+    if (allow_absent || std::ranges::any_of(verb.run().links().injections(), covers)) return;
+    verb.fail(" proves nothing: no link fault has been injected there.");
+  }
   if (stream.kind() == EventKind::Lifecycle) {
     const bool has_started =
         stream.lost_through() > 0 || std::ranges::any_of(stream.events(), [](const Event& event) {

@@ -53,13 +53,17 @@ void Monitor::finish() {
     const char* advice = "If that is as it should be, pass .allow_inconclusive = true.";
     if (is_exercised_ || holds_in_silence())
       require_attention(verb, targets_.front(), options_.since, options_.allow_absent);
+    const std::optional<std::string> open = unfinished();
+    // In real time it is chance whether an answer is on its way at the end.
+    if (open && run_.is_sim() && !options_.allow_inconclusive)
+      verb.fail(fmt::format(" cannot tell. {}\n{}", *open, advice));
     if (!is_exercised_) {
-      run_.doubt(where_, fmt::format("{} was never exercised. {}", title(), why_not_exercised()),
-                 options_.allow_inconclusive || holds_in_silence(), advice);
-    } else if (const std::optional<std::string> open = unfinished()) {
-      // In real time it is chance whether an answer is on its way at the end.
-      run_.doubt(where_, fmt::format("{} cannot tell. {}", title(), *open),
-                 options_.allow_inconclusive || !run_.is_sim(), advice);
+      run_.doubt(
+          where_,
+          fmt::format("{} was never exercised. {}", title(), open.value_or(why_not_exercised())),
+          options_.allow_inconclusive || holds_in_silence(), advice);
+    } else if (open) {
+      run_.doubt(where_, fmt::format("{} cannot tell. {}", title(), *open), true, advice);
     }
     if (run_.has_failed()) throw RunEnded{};
   });

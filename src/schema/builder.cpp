@@ -49,7 +49,15 @@ void define_if_implied(const std::string& name, Definitions& definitions) {
 }  // namespace
 
 std::string full_type_name(std::string_view name) {
-  return std::ranges::count(name, '/') == 1 ? replace_all(name, "/", "/msg/") : std::string(name);
+  if (std::ranges::count(name, '/') != 1) return std::string(name);
+  // The name of a message has no underscore, and those of the parts of other interfaces do.
+  const std::string_view part = name.substr(std::min(name.find('_', name.find('/')), name.size()));
+  if (part == "_Request" || part == "_Response" || part == "_Event")
+    return replace_all(name, "/", "/srv/");
+  const bool is_of_an_action = part == "_Goal" || part == "_Result" ||
+                               part.starts_with("_Feedback") || part.starts_with("_SendGoal_") ||
+                               part.starts_with("_GetResult_");
+  return replace_all(name, "/", is_of_an_action ? "/action/" : "/msg/");
 }
 
 std::string interface_of(const std::string& name) {

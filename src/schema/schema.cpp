@@ -34,7 +34,13 @@ void parse_joined_files(std::string name, std::string_view text, Definitions& de
   parse_msg({start, text.end()}, name, definitions);
 }
 
-std::string short_name(const MessageType& type) { return replace_all(type.name(), "/msg/", "/"); }
+/// "pkg/Add_Request". A .msg file has no names of three parts.
+std::string short_name(const MessageType& type) {
+  const std::string& name = type.name();
+  const std::string brief =
+      name.substr(0, name.find('/')) + name.substr(std::min(name.rfind('/'), name.size()));
+  return full_type_name(brief) == name ? brief : name;
+}
 
 std::string write_field(const Field& field) {
   std::string type =

@@ -17,7 +17,7 @@ class SchemaError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// "std_msgs/msg/String", from that or from "std_msgs/String".
+/// "std_msgs/msg/String", from that or from "std_msgs/String". "pkg/Add_Request" is in `srv`.
 std::string full_type_name(std::string_view name);
 
 /// The type `name`, from a schema whose `encoding` is "ros2msg" or "ros2idl". Throws SchemaError.

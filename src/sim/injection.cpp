@@ -24,6 +24,10 @@ bool is_of(const Endpoint& endpoint, const std::optional<std::string>& node) {
   return !node || node_of(endpoint.owner) == *node;
 }
 
+std::string action_or_whole(const std::string& name) {
+  return name.substr(0, name.find("/_action/"));
+}
+
 void validate(const LinkFault& fault, const LinkOptions& options) {
   require_non_negative(fault.span, "fault's duration");
   require_non_negative(options.after, "fault's .after");
@@ -88,7 +92,7 @@ void Injection::apply(const Link& link, Passage& passage) {
   if (passage.is_lost || !concerns(link)) return;
   // Not the next of a stream of numbers, so that a message fares alike under any schedule.
   const Endpoint& counter = link.kind == EventKind::Response ? link.to : link.from;
-  const uint64_t message = mix(mix(counter.maker->id, counter.name), link.sequence);
+  const uint64_t message = mix(counter.id, link.sequence);
   Dice dice(mix(seed_, message));
   const bool is_new = last_struck_ != message;
   if (dice.fraction() > options_.chance || (is_new && strikes_ >= options_.times)) {
@@ -99,7 +103,7 @@ void Injection::apply(const Link& link, Passage& passage) {
   was_used_ = true;
   last_struck_ = message;
   strikes_ += is_new ? 1 : 0;
-  log(link.to.name, "struck", link.from.owner, link.to.owner);
+  log(action_or_whole(link.to.name), "struck", link.from.owner, link.to.owner);
 }
 
 bool Injection::separates(const Endpoint& first, const Endpoint& second) const {
@@ -122,20 +126,20 @@ Duration Injection::hide(const Endpoint& endpoint) {
   if (Dice(mix(seed_, endpoint.id)).fraction() > options_.chance || strikes_ >= options_.times)
     return {};
   ++strikes_;
-  log(endpoint.name, "struck", "", endpoint.owner);
+  log(action_or_whole(endpoint.name), "struck", "", endpoint.owner);
   return fault_.span;
 }
 
 bool Injection::covers(const std::string& name) const {
-  const std::string action = name.substr(0, name.find("/_action/"));
   return fnmatch(pattern_.c_str(), name.c_str(), 0) == 0 ||
-         fnmatch(pattern_.c_str(), action.c_str(), 0) == 0;
+         fnmatch(pattern_.c_str(), action_or_whole(name).c_str(), 0) == 0;
 }
 
 bool Injection::concerns(const Link& link) const {
   if (fault_.kind == FaultKind::Partition) return separates(link.from, link.to);
-  return stage_ == Stage::Active && (link.kind == EventKind::Response) == options_.responses &&
-         covers(link.to.name) && is_of(link.from, options_.from) && is_of(link.to, options_.to);
+  return stage_ == Stage::Active && fault_.kind != FaultKind::SlowDiscovery &&
+         (link.kind == EventKind::Response) == options_.responses && covers(link.to.name) &&
+         is_of(link.from, options_.from) && is_of(link.to, options_.to);
 }
 
 bool Injection::strike(const Link& link, Passage& passage, Dice& dice) {
@@ -148,7 +152,6 @@ bool Injection::strike(const Link& link, Passage& passage, Dice& dice) {
       if (passage.may_swap) passage.swap_within = fault_.span;
       return passage.may_swap;
     case FaultKind::Edit: passage.message = fault_.editor(passage.message); break;
-    case FaultKind::SlowDiscovery: return false;
     case FaultKind::Partition:
       // DDS sends a message again only if both ends are reliable.
       passage.is_cut = link.to.qos.reliability == Reliability::Reliable;

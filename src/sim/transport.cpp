@@ -147,13 +147,15 @@ class SimServer : public Resource {
 
   void offer(const Arrival& sent, const Transport::Sink& on_response) const {
     const Endpoint& client = *sent.source;
-    if (client.type != endpoint_.type || !have_met(client, endpoint_)) return;
+    if (!serves(endpoint_, client) || !have_met(client, endpoint_)) return;
     const Link back{endpoint_, client, EventKind::Response, sent.sequence};
     const Transport::Reply reply = [&channel = channel_, back,
                                     on_response](const AnyMessage& response) {
-      channel.send(back, response, [&channel, on_response](const AnyMessage& message) {
-        on_response({message, channel.scheduler.now()});
-      });
+      channel.send(
+          back, response,
+          [&channel, on_response, time = channel.scheduler.now()](const AnyMessage& message) {
+            on_response({.message = message, .time = channel.scheduler.now(), .sent = time});
+          });
     };
     channel_.send(
         {client, endpoint_, EventKind::Request, sent.sequence}, sent.message,

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <random>
 #include <span>
 
@@ -35,6 +36,18 @@ int getentropy(void* buffer, size_t size) {
   if (captive() == nullptr) return libc().getentropy(buffer, size);
   return getrandom(buffer, size, 0) < 0 ? -1 : 0;
 }
+
+// libuuid stirs the process's id into its random numbers, and every Nav2 node has a bond that uses
+// it.
+[[gnu::weak]] void uuid_generate_random(unsigned char* uuid) {
+  constexpr size_t size = 16;
+  if (getentropy(uuid, size) != 0) std::abort();
+  // RFC 4122's marks of a random UUID.
+  uuid[6] = (uuid[6] & 0x0F) | 0x40;
+  uuid[8] = (uuid[8] & 0x3F) | 0x80;
+}
+
+[[gnu::weak]] void uuid_generate(unsigned char* uuid) { uuid_generate_random(uuid); }
 
 int get_nprocs() noexcept { return captive() == nullptr ? libc().get_nprocs() : virtual_cores; }
 

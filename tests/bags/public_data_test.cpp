@@ -151,7 +151,7 @@ TEST(PublicData, BothTalkersSayTheSame) {
   const Bag bag(public_bags + "talker-sqlite3");
   EXPECT_EQ(
       bag.topics().front().offers,
-      (std::vector{Qos{.depth = 1, .durability = Durability::TransientLocal, .lifespan = 10s}}));
+      (std::vector{Qos{.depth = 10, .durability = Durability::TransientLocal, .lifespan = 10s}}));
   EXPECT_ERROR((void)bag.messages().next()->as<rcl_interfaces::msg::Log>(),
                "field \"stamp\" is in the compiled type");
 }

@@ -76,6 +76,22 @@ TEST(Schema, OfAServiceMayBeginWithARule) {
   EXPECT_EQ(Shape(*type.find("request")->message->find("a")).name(), "p/msg/Term");
 }
 
+TEST(Schema, OfAServiceThatRosbag2CallsUnknownIsRead) {
+  const Scratch folder;
+  const BagTopic events{"/add/_service_event", "p/srv/Add_Event", "cdr", "unknown",
+                        rule.substr(1) + "SRV: p/srv/Add\nint64 a\n---\nint64 sum\n"};
+  const Bag bag(make_raw_bag(folder / "a.mcap", events, {0, 1, 0, 0}));
+  EXPECT_NE(bag.definition(bag.topics().at(0)).find("request")->message->find("a"), nullptr);
+}
+
+TEST(Schema, IsWrittenWithTheNamesOfAMsgFile) {
+  const MessageType& type = type_of<Navigate::Impl::FeedbackMessage>();
+  const std::string schema = write_schema(type);
+  EXPECT_THAT(schema, testing::HasSubstr("\ncleaner_msgs/Navigate_Feedback feedback\n"));
+  EXPECT_EQ(parse_schema(type.name(), "ros2msg", schema).find("feedback")->message->name(),
+            "cleaner_msgs/action/Navigate_Feedback");
+}
+
 TEST(Schema, ThatIsInvalidSaysWhy) {
   const auto parse = [](const std::string& text, const char* encoding = "ros2msg") {
     parse_schema("p/msg/A", encoding, text);

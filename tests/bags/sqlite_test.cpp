@@ -164,4 +164,14 @@ TEST(Sqlite, AWriterThatDiedInATransactionLeavesATruncatedFile) {
 }
 
 }  // namespace
+TEST(Sqlite, FindsTheSchemaOfAServicesEventsUnderTheService) {
+  const Scratch folder;
+  HumbleBag(folder / "a.db3", "p/srv/Add_Event")
+      .run(
+          "CREATE TABLE message_definitions(topic_type, encoding, encoded_message_definition);"
+          "INSERT INTO message_definitions VALUES ('p/srv/Add', 'ros2msg', 'int64 a\n---\n');");
+  const Bag bag(folder / "a.db3");
+  EXPECT_NE(bag.definition(bag.topics().at(0)).find("request")->message->find("a"), nullptr);
+}
+
 }  // namespace rehearse::test

@@ -147,6 +147,24 @@ SCENARIO(LinkFaults, CoverThePartsOfAnAction) {
       .send_goal(to(1), {.on_response = [&](bool /*accepted*/) { answered = now(); }});
   sleep_for(5s);
   EXPECT_EQ(answered, 1s);
+  expect_event(link_fault("/navigate"));
+}
+
+SCENARIO(LinkFaults, CountTheCallsOfEachClientApart) {
+  mock_service<SafetyCheck>("/check", SafetyCheck::Response());
+  inject("/check", LinkFault::drop_response(), {.times = 1});
+  const auto caller = node("caller");
+  int answers = 0;
+  for (int attempt = 0; attempt < 3; ++attempt)
+    caller->create_client<SafetyCheck>("/check").call(SafetyCheck::Request(),
+                                                      [&](const auto& /*response*/) { ++answers; });
+  settle();
+  EXPECT_EQ(answers, 2);
+}
+
+FAILING_SCENARIO(LinkFaults, AreNotRefutedWhereNoneWasInjected,
+                 SAYS("no link fault has been injected there")) {
+  refute_event(link_fault("/in"));
 }
 
 SCENARIO(LinkFaults, SlowDiscoveryLosesWhatIsNotLatched) {

@@ -134,11 +134,17 @@ TEST_F(Search, ChecksThatEveryFailureIsDeterministic) {
   EXPECT_EQ(counts[0], counts[1]);
 }
 
-TEST_F(Search, RemarksOnAPropertyOnlyIfNoSeedExercisedIt) {
+TEST_F(Search, SaysInHowManySeedsAPropertyWasNotExercised) {
   const Finished run = search("HasAnIdleProperty");
   EXPECT_EQ(run.status, 0);
-  EXPECT_THAT(all_groups(run.output, "was never exercised. (.*)"),
-              ElementsAre("There was no message on \"/n\": data = 5."));
+  EXPECT_THAT(run.output,
+              ContainsRegex("In 20 of 20 seeds: searched.cpp:[0-9]+: whenever \"/n\" was never "
+                            "exercised. There was no message on \"/n\": data = 5."));
+}
+
+TEST_F(Search, FailsASeedThatEndsWhileAnAnswerIsDue) {
+  EXPECT_EQ(search("LosesAnAnswer", {}).status, 0);
+  EXPECT_THAT(search("LosesAnAnswer").output, HasSubstr("whenever \"/n\" cannot tell"));
 }
 
 TEST_F(Search, AFailureLeavesItsRecordingBesideTheProgram) {

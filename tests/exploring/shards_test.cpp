@@ -61,11 +61,19 @@ TEST_F(Shards, ThatAreMissingFailTheMerge) {
   run_shard("3/3", "Searched.Passes", "3.json");
   const Ran part = program({"merge", folder().path()});
   EXPECT_EQ(part.code, 1);
-  EXPECT_THAT(part.out, HasSubstr("1 of 3 shards have no report, the first being 2/3"));
+  EXPECT_THAT(part.out, HasSubstr("1 of 3 shards have not run it, the first being 2/3"));
   run_shard("2/3", "Searched.Passes", "2.json");
   const Ran whole = program({"merge", folder().path()});
   EXPECT_EQ(whole.code, 0);
   EXPECT_EQ(whole.out, "1 test and 6 seeds: 1 passed, 0 failed, 0 skipped.\n");
+}
+
+TEST_F(Shards, SayHowManySeedsTheBudgetLeftOut) {
+  run_tests(SEARCHED_PROGRAM, "Searched.Passes",
+            {{"REHEARSE_SEEDS", "500"},
+             {"REHEARSE_BUDGET", "0"},
+             {"GTEST_OUTPUT", "json:" + folder() / "a.json"}});
+  EXPECT_THAT(program({"merge", folder().path()}).out, HasSubstr("Passes ran 1 of its 500 seeds."));
 }
 
 TEST_F(Shards, AreRefusedIfTheyDoNotBelongTogether) {

@@ -3,6 +3,8 @@
 #include <future>
 #include <thread>
 
+#include <rclcpp/version.h>
+
 #include "hosting/nodes.hpp"
 
 namespace rehearse::test {
@@ -109,4 +111,26 @@ FAILING_SCENARIO(Sim, ACrashFromTheLastMessageFails, SAYS("crashed with SIGABRT"
 }
 
 }  // namespace
+FAILING_SCENARIO(Sim, AServiceWhoseQosDoesNotMatchIsNotReached,
+                 SAYS("The request was not sent", "reliability")) {
+  const auto server = std::make_shared<rclcpp::Node>("server");
+#if RCLCPP_VERSION_MAJOR >= 28
+  const rclcpp::QoS lossy = rclcpp::SensorDataQoS();
+#else
+  const rmw_qos_profile_t lossy = rmw_qos_profile_sensor_data;
+#endif
+  const auto service = server->create_service<SafetyCheck>(
+      "/check",
+      [](SafetyCheck::Request::
+             SharedPtr /*request*/,  // NOLINT(performance-unnecessary-value-param):
+                                     // rclcpp's signature.
+         SafetyCheck::Response::
+             SharedPtr /*response*/  // NOLINT(performance-unnecessary-value-param):
+                                     // the same.
+      ) {},
+      lossy);
+  adopt(server);
+  call_service<SafetyCheck>("/check");
+}
+
 }  // namespace rehearse::test

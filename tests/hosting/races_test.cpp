@@ -96,4 +96,17 @@ SCENARIO(Sim, APublisherWaitsForItsMessagesToArrive) {
 }
 
 }  // namespace
+SCENARIO(Sim, NoSeedShutsRclcppDownInTheMiddleOfACallback, .seeds = 50) {
+  const auto asker = std::make_shared<rclcpp::Node>("asker");
+  const auto out = asker->create_publisher<Int32>("/n", 1);
+  const auto timer = asker->create_wall_timer(10ms, [node = asker.get(), out] {
+    out->publish(number(1));
+    std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    EXPECT_EQ(node->count_publishers("/n"), 1U);
+  });
+  adopt(asker);
+  expect<Int32>("/n");
+}
+
 }  // namespace rehearse::test

@@ -78,8 +78,12 @@ SCENARIO(Searched, ReplaysATemporaryFile) {
 SCENARIO(Searched, HasAnIdleProperty) {
   winner_of(2);
   whenever(message("/n", data(5)), message("/n"), 2s, {.allow_inconclusive = true});
-  whenever(message("/n", data(1)), message("/n"), 2s, {.allow_inconclusive = true});
-  sleep_for(1500ms);
+}
+
+SCENARIO(Searched, LosesAnAnswer) {
+  whenever(message<Int32>("/n", data(0)), message("/n", data(1)), 1min);
+  winner_of(2);
+  settle();
 }
 
 SCENARIO(Searched, FailsOnlyOnce) {

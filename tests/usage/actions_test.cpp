@@ -1,3 +1,5 @@
+#include <action_msgs/msg/goal_status_array.hpp>
+
 #include "support/common.hpp"
 
 namespace rehearse::test {
@@ -249,4 +251,18 @@ SCENARIO(MockAction, IsNeitherResumedNorUnwoundAfterTheBody) {
 }
 
 }  // namespace
+SCENARIO(Sim, AFinishedGoalStaysInTheStatus) {
+  mock_action<Navigate>("/navigate", arrived());
+  for (int i = 0; i < 2; ++i) expect_result(send_goal<Navigate>("/navigate"));
+  std::vector<int> statuses;
+  node("late")->create_subscription<action_msgs::msg::GoalStatusArray>(
+      "/navigate/_action/status",
+      [&](const auto& array) {
+        for (const auto& goal : array.status_list) statuses.push_back(goal.status);
+      },
+      Qos::latched());
+  settle();
+  EXPECT_THAT(statuses, ElementsAre(4, 4));
+}
+
 }  // namespace rehearse::test

@@ -32,6 +32,8 @@ class Host : public Hosting {
   void check();
   /// Says so if it has, so far.
   [[nodiscard]] std::optional<std::string> find_ignored_parameters() const;
+  /// Tells its executor to stop after the callbacks that are running. Returns whether it has.
+  bool stop_spinning();
   /// Needs the context to be shut down, or the thread to have finished.
   void join();
   void destroy_node();

@@ -51,13 +51,14 @@ struct Server : End<rmw_service_t> {
          const rmw_qos_profile_t& requested)
       : End("request", node, codecs, service, requested),
         witness(world().bus, service),
-        inlet(world().bus, node.owner, service, type(),
-              [this](const Arrival& arrival, Transport::Reply reply) {
-                witness.note_request(arrival.message);
-                calls[id_of(*arrival.source, arrival.sequence)] = {arrival.message,
-                                                                   std::move(reply)};
-                put(arrival);
-              }) {}
+        inlet(
+            world().bus, node.owner, service, type(),
+            [this](const Arrival& arrival, Transport::Reply reply) {
+              witness.note_request(arrival.message);
+              calls[id_of(*arrival.source, arrival.sequence)] = {arrival.message, std::move(reply)};
+              put(arrival);
+            },
+            from_rmw(qos)) {}
 
   ActionWitness witness;
   std::map<CallId, Call> calls;
@@ -68,7 +69,7 @@ struct Client : End<rmw_client_t> {
   Client(const Node& node, const std::pair<Codec, Codec>& codecs, const char* service,
          const rmw_qos_profile_t& requested)
       : End("response", node, codecs, service, requested),
-        listing(world().bus, node.owner, {Role::Client, service, type().name()}),
+        listing(world().bus, node.owner, {Role::Client, service, type().name(), from_rmw(qos)}),
         caller(world().bus.transport().open_caller(*listing, type())) {}
 
   Listing listing;
@@ -120,7 +121,7 @@ void send_request(const rmw_client_t* handle, const void* request, int64_t* numb
   const AnyMessage message = client.request.read(request);
   *number = static_cast<int64_t>(++client.sent);
   client.caller->call(message, [&client, sequence = client.sent](const Arrival& response) {
-    client.put({response.message, response.time, &*client.listing, response.time, sequence});
+    client.put({response.message, response.time, &*client.listing, response.sent, sequence});
   });
 }
 
@@ -145,9 +146,8 @@ void service_server_is_available(const rmw_node_t* node, const rmw_client_t* han
   ours(node, "the node");
   const Endpoint& client = *behind<Client>(handle, "the client").listing;
   *is_available = std::ranges::any_of(
-      world().bus.graph().find(Role::Server, client.name), [&](const Endpoint* server) {
-        return server->type == client.type && have_met(client, *server);
-      });
+      world().bus.graph().find(Role::Server, client.name),
+      [&](const Endpoint* server) { return serves(*server, client) && have_met(client, *server); });
 }
 
 #ifdef REHEARSE_RMW_JAZZY

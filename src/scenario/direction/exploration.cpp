@@ -41,15 +41,19 @@ class Exploration {
                           tally_.failed};
     for (const auto& [cause, cluster] : causes) {
       constexpr size_t most_in_full = 5;
-      const bool is_in_full = outcome.verdicts.size() < most_in_full && cause != nondeterminism;
+      const bool is_in_full = outcome.verdicts.size() < most_in_full && cause != nondeterminism &&
+                              !cause.ends_with(out_of_time);
       outcome.verdicts.push_back(is_in_full ? report(cause, cluster) : mention(cause, cluster));
       summary.causes.emplace_back(mix(0, cause), cluster.count);
     }
     for (const auto& [remark, runs] : tally_.remarks) {
-      if (runs == tally_.ran) outcome.remarks.push_back(remark);
+      outcome.remarks.push_back(
+          fmt::format("In {} of {}: {}", runs, count_of(tally_.ran, "seed"), remark));
     }
     outcome.properties = first_.properties;
-    outcome.properties.emplace_back(summary_property, to_text(summary));
+    // One seed alone is not shared out among shards.
+    if (options_.seeds > 1 || options_.shard.count > 1)
+      outcome.properties.emplace_back(summary_property, to_text(summary));
     return outcome;
   }
 

@@ -74,17 +74,21 @@ Outcome TestStand::run(const Settings& settings) {
 
 TrialResult result_of(const Outcome& outcome) {
   const Verdict* failure = outcome.first_failure();
-  if (failure == nullptr) return {.remarks = outcome.remarks};
+  if (failure == nullptr) {
+    return {.remarks = outcome.verdicts.empty() ? outcome.remarks
+                                                : std::vector<std::string>{"it skipped itself."}};
+  }
   const std::string place =
       fmt::format("{}:{}", std::filesystem::path(failure->file).filename().string(), failure->line);
   // Whatever ended the process is the last verdict. A hang may be caught anywhere in its loop.
-  const bool is_end = failure == &outcome.verdicts.back();
-  const bool has_hung = is_end && outcome.end == Outcome::End::Hung;
-  return {.cause =
-              fmt::format("{} {} {:x}", place, has_hung ? "hang" : gist_of(failure->text),
-                          is_end && outcome.end == Outcome::End::ByItself ? outcome.crash_site : 0),
-          .text = place + ": " + failure->text,
-          .is_cut_short = outcome.end == Outcome::End::OutOfTime};
+  std::string cause = place + " " + gist_of(failure->text);
+  if (failure == &outcome.verdicts.back()) {
+    cause = outcome.end == Outcome::End::ByItself ? cause + std::to_string(outcome.crash_site)
+                                                  : place + " hang";
+  }
+  const bool is_cut_short = outcome.end == Outcome::End::OutOfTime;
+  if (is_cut_short) cause += out_of_time;
+  return {.cause = cause, .text = place + ": " + failure->text, .is_cut_short = is_cut_short};
 }
 
 }  // namespace rehearse

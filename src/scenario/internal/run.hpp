@@ -109,8 +109,8 @@ class Run {
   void check_at_end(std::function<void()> check) { last_checks_.push_back(std::move(check)); }
 
   /// Something that the scenario asked for has had no chance to fail. Unless that `is_allowed`, it
-  /// fails the run that a scenario has by default. Other seeds, which may differ, only remark on
-  /// it.
+  /// fails the run that a scenario has by default. Other seeds, which may rightly differ, only
+  /// remark on it.
   void doubt(Place place, const std::string& text, bool is_allowed, const std::string& advice);
   [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
 

@@ -11,6 +11,9 @@ namespace rehearse {
 
 namespace detail {
 
+template <class A>
+using ActionHandler = std::function<typename A::Result(const typename A::Goal&, MockGoal<A>&)>;
+
 Mock mock_action(const Descriptor& action,
                  std::function<AnyMessage(const AnyMessage&, MockedGoal&)> handler,
                  const MockActionOptions& options, const Location& where);
@@ -30,10 +33,9 @@ class ActionVerbs {
   /// Serves `action`, in place of any earlier mock of it. `handler` runs for each accepted goal and
   /// returns its result. It may wait, with its MockGoal or with any verb, while the world runs on.
   template <RosAction A>
-  static Mock mock_action(
-      const std::string& action,
-      std::function<typename A::Result(const typename A::Goal&, MockGoal<A>&)> handler,
-      const MockActionOptions& options = {}, const Location& where = Location::current()) {
+  static Mock mock_action(const std::string& action, detail::ActionHandler<A> handler,
+                          const MockActionOptions& options = {},
+                          const Location& where = Location::current()) {
     auto erased = [handler = std::move(handler)](const AnyMessage& payload,
                                                  detail::MockedGoal& mocked) {
       MockGoal<A> typed(mocked);
@@ -49,6 +51,17 @@ class ActionVerbs {
     return mock_action<A>(
         action, [outcome](const auto& /*goal*/, auto& /*handle*/) { return outcome; }, options,
         where);
+  }
+
+  template <RosAction A, class Other>
+    requires(!std::convertible_to<Other, detail::ActionHandler<A>> &&
+             !std::convertible_to<Other, typename A::Result>)
+  static Mock mock_action(const std::string& /*action*/, Other /*handler*/,
+                          const MockActionOptions& /*options*/ = {}) {
+    static_assert(detail::is_never<Other>,
+                  "mock_action takes a Result, or a handler that takes (const Goal&, auto& handle) "
+                  "and returns a Result.");
+    return Mock({});
   }
 
   /// Waits for a server and sends the goal. It does not wait for the goal to be accepted.

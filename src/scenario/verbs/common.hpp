@@ -37,11 +37,21 @@ ExpectOptions without_qos(const Options& options) {
   return {.timeout = options.timeout, .ns = options.ns, .since = options.since};
 }
 
-template <RosMessage T>
+template <TopicType T>
+T payload(const Event& event) {
+  // The concept has said what is wrong with any other, and one error is enough.
+  if constexpr (RosMessage<T>) {
+    return event.as<T>();
+  } else {
+    return {};
+  }
+}
+
+template <TopicType T>
 std::vector<T> payloads(const std::vector<Event>& events) {
   std::vector<T> messages;
   messages.reserve(events.size());
-  for (const Event& event : events) messages.push_back(event.payload.as<T>());
+  for (const Event& event : events) messages.push_back(payload<T>(event));
   return messages;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "rehearse/live/transport.hpp"
 #include "rehearse/scenario/internal/rosout.hpp"
 
 namespace rehearse {
@@ -91,8 +92,13 @@ Process LaunchVerbs::launch_process(std::vector<std::string> command, const Proc
     }
     ProcessOptions confined = options;
     const auto rmw = options.env.find("RMW_IMPLEMENTATION");
-    if (rmw != options.env.end() && !run.settings().options.join_graph) {
-      confined.env.emplace("ROS_LOCALHOST_ONLY", PrivateDomain::localhost_only_for(rmw->second));
+    // It may load a profile of its own in place of ours.
+    if (!run.settings().options.join_graph) {
+      confined.env.emplace(
+          "ROS_LOCALHOST_ONLY",
+          PrivateDomain::localhost_only_for(
+              rmw != options.env.end() ? rmw->second
+                                       : environment("RMW_IMPLEMENTATION").value_or(own_rmw())));
     }
     watch_rosout(verb);
     const std::string name = name_process(run, command);

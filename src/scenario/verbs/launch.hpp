@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "rehearse/scenario/launch_handle.hpp"
+#include "rehearse/scenario/misuse.hpp"
 #include "rehearse/scenario/options.hpp"
+#include "rehearse/supervisor/rclcpp_node.hpp"
 #include "rehearse/unit/unit.hpp"
 
 namespace rehearse {
@@ -64,6 +66,23 @@ class LaunchVerbs {
   static Launched<T> launch(const LaunchOptions& options, Arguments&&... arguments) {
     const auto make = [&] { return std::make_unique<T>(std::forward<Arguments>(arguments)...); };
     return Launched<T>(detail::launch(typeid(T), make, false, options, options.where));
+  }
+
+  template <class T, class First, class... Rest>
+    requires(!std::convertible_to<First, LaunchOptions>)
+  static Launched<T> launch(First&& /*first*/, Rest&&... /*rest*/) {
+    static_assert(detail::is_never<T>,
+                  "launch takes its options first, and then the constructor's arguments: "
+                  "launch<T>({}, arguments...).");
+    return Launched<T>(nullptr);
+  }
+
+  template <class T>
+    requires(!std::derived_from<T, Unit> && !RclcppNode<T>)
+  static LaunchHandle launch(const LaunchOptions& /*options*/ = {}) {
+    static_assert(detail::is_never<T>,
+                  "launch takes an rclcpp node or a class that derives from rehearse::Unit.");
+    return LaunchHandle(nullptr);
   }
 
   /// Starts a program in the scenario's domain. It needs the live world. No shell reads `command`.

@@ -52,7 +52,7 @@ class LinkVerbs {
                                  const Location& where = Location::current());
 };
 
-/// Describes a link fault's strike on that topic or service.
+/// Describes a link fault's strike on that topic, service or action.
 Descriptor link_fault(std::string name);
 
 }  // namespace rehearse

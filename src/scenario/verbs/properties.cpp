@@ -89,7 +89,7 @@ class Whenever : public Monitor {
   }
 
   [[nodiscard]] std::string why_not_exercised() const override {
-    return unfinished().value_or("There was no " + target(0).summary() + ".");
+    return "There was no " + target(0).summary() + ".";
   }
 
   [[nodiscard]] std::optional<std::string> unfinished() const override {

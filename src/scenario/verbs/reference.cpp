@@ -29,9 +29,10 @@ class ReferenceCheck {
         outputs_(run_.outputs()),
         path_(path),
         options_(options),
-        // Other seeds are checked against what the orderly one wrote.
+        // Other seeds are checked against what the scenario's own wrote.
         updates_((options.update || run_.settings().updates_references) &&
-                 run_.settings().trial.seed == 0 && !run_.settings().is_repeat) {}
+                 run_.settings().trial.seed == run_.settings().options.seed.value_or(0) &&
+                 !run_.settings().is_repeat) {}
 
   void run() {
     finish_replays();

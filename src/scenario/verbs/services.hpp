@@ -11,6 +11,10 @@ namespace rehearse {
 
 namespace detail {
 
+template <class S>
+using ServiceHandler =
+    std::function<std::optional<typename S::Response>(const typename S::Request&)>;
+
 /// `answer` returns an empty message to leave a request unanswered.
 Mock mock_service(const Descriptor& service, std::function<AnyMessage(const AnyMessage&)> answer,
                   const MockServiceOptions& options, const Location& where);
@@ -26,10 +30,9 @@ class ServiceVerbs {
   /// Serves `service`, in place of any earlier mock of it. `handler` takes the request, and returns
   /// the response or, to leave that request unanswered, `std::nullopt`.
   template <RosService S>
-  static Mock mock_service(
-      const std::string& service,
-      std::function<std::optional<typename S::Response>(const typename S::Request&)> handler,
-      const MockServiceOptions& options = {}, const Location& where = Location::current()) {
+  static Mock mock_service(const std::string& service, detail::ServiceHandler<S> handler,
+                           const MockServiceOptions& options = {},
+                           const Location& where = Location::current()) {
     auto answer = [handler = std::move(handler)](const AnyMessage& request) {
       auto response = handler(request.as<typename S::Request>());
       return response ? AnyMessage(std::move(*response)) : AnyMessage();
@@ -44,6 +47,17 @@ class ServiceVerbs {
       return shared;
     };
     return detail::mock_service(service_call<S>(service), std::move(answer), options, where);
+  }
+
+  template <RosService S, class Other>
+    requires(!std::convertible_to<Other, detail::ServiceHandler<S>> &&
+             !std::convertible_to<Other, typename S::Response>)
+  static Mock mock_service(const std::string& /*service*/, Other /*handler*/,
+                           const MockServiceOptions& /*options*/ = {}) {
+    static_assert(detail::is_never<Other>,
+                  "mock_service takes a Response, or a handler that takes (const Request&) and "
+                  "returns a Response.");
+    return Mock({});
   }
 
   /// Waits for a server, and then for its response.

@@ -37,7 +37,7 @@ Event latest(const Descriptor& topic, const ExpectOptions& options, const Locati
 class TopicVerbs {
  public:
   /// Keeps every message of a topic. Repeating it does nothing.
-  template <RosMessage T>
+  template <TopicType T>
   static void watch(const std::string& topic, const WatchOptions& options = {},
                     const Location& where = Location::current()) {
     detail::watch(message<T>(topic), options, where);
@@ -49,10 +49,11 @@ class TopicVerbs {
 
   /// Waits until somebody can hear the message, and sends it. From a callback or another thread it
   /// returns at once, and the message goes out as soon as it can be heard.
-  template <RosMessage T>
+  template <TopicType T>
   static void publish(const std::string& topic, T value, const PublishOptions& options = {},
                       const Location& where = Location::current()) {
-    detail::publish(topic, AnyMessage(std::move(value)), options, where);
+    if constexpr (RosMessage<T>)
+      detail::publish(topic, AnyMessage(std::move(value)), options, where);
   }
 
   /// Publishes what `generate()` returns once per `period` of ROS time, starting one period from
@@ -79,12 +80,13 @@ class TopicVerbs {
 
   /// Waits for the first matching message at or after the topic's cursor, and moves the cursor past
   /// it.
-  template <RosMessage T>
+  template <TopicType T>
   static T expect(const std::string& topic, Where<T> condition = {},
                   const ExpectOptions& options = {}, const Location& where = Location::current()) {
-    return detail::expect("expect", message<T>(topic, std::move(condition)), options, where);
+    return detail::payload<T>(
+        detail::expect("expect", message<T>(topic, std::move(condition)), options, where));
   }
-  template <RosMessage T>
+  template <TopicType T>
   static T expect(const std::string& topic, const ExpectOptions& options,
                   const Location& where = Location::current()) {
     return expect<T>(topic, Where<T>(), options, where);
@@ -100,11 +102,12 @@ class TopicVerbs {
   }
 
   /// Like `expect`, but the very next message must match.
-  template <RosMessage T>
+  template <TopicType T>
   static T expect_next(const std::string& topic, Where<T> condition,
                        const ExpectOptions& options = {},
                        const Location& where = Location::current()) {
-    return detail::expect_next(message<T>(topic, std::move(condition)), options, where);
+    return detail::payload<T>(
+        detail::expect_next(message<T>(topic, std::move(condition)), options, where));
   }
   static Event expect_next(const std::string& topic, Condition condition,
                            const ExpectOptions& options = {},
@@ -113,7 +116,7 @@ class TopicVerbs {
   }
 
   /// One `expect` after another.
-  template <RosMessage T>
+  template <TopicType T>
   static std::vector<T> expect_sequence(const std::string& topic,
                                         const std::vector<Where<T>>& steps,
                                         const SequenceOptions& options = {},
@@ -129,7 +132,7 @@ class TopicVerbs {
   }
 
   /// Waits for the next `count` messages, and moves the cursor past them.
-  template <RosMessage T>
+  template <TopicType T>
   static std::vector<T> expect_count(const std::string& topic, int64_t count,
                                      const CountOptions& options = {},
                                      const Location& where = Location::current()) {
@@ -143,13 +146,13 @@ class TopicVerbs {
 
   /// Fails if a matching message is at or after the cursor or comes within the timeout, or if none
   /// could have been heard.
-  template <RosMessage T>
+  template <TopicType T>
   static void refute_message(const std::string& topic, Where<T> condition = {},
                              const RefuteOptions& options = {},
                              const Location& where = Location::current()) {
     detail::refute("refute_message", message<T>(topic, std::move(condition)), options, where);
   }
-  template <RosMessage T>
+  template <TopicType T>
   static void refute_message(const std::string& topic, const RefuteOptions& options,
                              const Location& where = Location::current()) {
     refute_message<T>(topic, Where<T>(), options, where);
@@ -165,7 +168,7 @@ class TopicVerbs {
   }
 
   /// Every message so far, whatever the cursor. It does not wait.
-  template <RosMessage T>
+  template <TopicType T>
   static std::vector<T> messages(const std::string& topic, const ReadOptions& options = {},
                                  const Location& where = Location::current()) {
     return detail::payloads<T>(detail::messages(message<T>(topic), options, where));
@@ -176,10 +179,10 @@ class TopicVerbs {
   }
 
   /// The newest message, whatever the cursor. It waits only if there is none yet.
-  template <RosMessage T>
+  template <TopicType T>
   static T latest(const std::string& topic, const ExpectOptions& options = {},
                   const Location& where = Location::current()) {
-    return detail::latest(message<T>(topic), options, where);
+    return detail::payload<T>(detail::latest(message<T>(topic), options, where));
   }
   static Event latest(const std::string& topic, const ExpectOptions& options = {},
                       const Location& where = Location::current()) {

@@ -47,6 +47,8 @@ class Injection {
   /// For how long it hides a new endpoint.
   Duration hide(const Endpoint& endpoint);
 
+  /// Whether its pattern matches a name, or the action that it is a part of.
+  [[nodiscard]] bool covers(const std::string& name) const;
   [[nodiscard]] const LinkFault& fault() const { return fault_; }
   [[nodiscard]] const LinkOptions& options() const { return options_; }
   /// Whether anything has come by that it could have struck.
@@ -57,7 +59,6 @@ class Injection {
  private:
   enum class Stage : uint8_t { Pending, Active, Over };
 
-  [[nodiscard]] bool covers(const std::string& name) const;
   [[nodiscard]] bool concerns(const Link& link) const;
   /// Returns false if there was nothing for it to do.
   bool strike(const Link& link, Passage& passage, Dice& dice);

@@ -48,6 +48,7 @@ class Links {
 
   /// The reference lives as long as this. Throws as Injection does.
   Injection& inject(std::string pattern, LinkFault fault, const LinkOptions& options);
+  [[nodiscard]] const std::list<Injection>& injections() const { return injections_; }
   void heal(Injection& injection);
 
  private:

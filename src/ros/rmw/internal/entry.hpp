@@ -16,6 +16,7 @@
 #include <rmw/rmw.h>
 
 #include "rehearse/kernel/strand.hpp"
+#include "rehearse/live/network.hpp"
 
 #if __has_include(<rmw/dynamic_message_type_support.h>)
 #define REHEARSE_RMW_JAZZY
@@ -114,7 +115,10 @@ template <class Function, auto Serve, class... Arguments>
 auto enter(std::atomic<Function*>& hidden, const char* name, Arguments... arguments) {
   using Result = std::invoke_result_t<Function, Arguments...>;
   if (!is_for_us(name, arguments...)) {
-    if (hidden == nullptr) hidden = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+    if (hidden == nullptr) {
+      hidden = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+      if (std::string_view(name) == "rmw_create_node") has_started_middleware = true;
+    }
     return hidden.load()(arguments...);
   }
   const Shield shield;

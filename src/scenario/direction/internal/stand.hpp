@@ -37,6 +37,9 @@ class TestStand {
   SharedMemory<std::atomic<int64_t>> patience_;
 };
 
+/// Ends the cause of a run that reached its time limit, which is too long to run again.
+inline constexpr std::string_view out_of_time = " out of time";
+
 TrialResult result_of(const Outcome& outcome);
 
 }  // namespace rehearse
