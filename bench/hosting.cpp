@@ -23,7 +23,7 @@ double best_vendor(const std::string& task, const std::string& server) {
     // Fast DDS keeps its own settings, which are faster than those of a live scenario.
     const std::map<std::string, std::string> environment{
         {"RMW_IMPLEMENTATION", rmw},
-        {"ROS_LOCALHOST_ONLY", PrivateDomain::localhost_only_for(rmw)},
+        {"ROS_LOCALHOST_ONLY", Loopback::localhost_only_for(rmw)},
         {"FASTRTPS_DEFAULT_PROFILES_FILE", ""},
         {"FASTDDS_DEFAULT_PROFILES_FILE", ""}};
     std::optional<ChildProcess> beside;

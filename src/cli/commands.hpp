@@ -20,7 +20,8 @@ int diff(const std::string& first, const std::string& second, const Selection& s
          const Tolerances& tolerances, bool allow_truncated);
 int record(const std::string& path, const Selection& selection, RecorderOptions options,
            Duration duration);
-int play(const std::string& path, const Selection& selection, ReplayOptions options);
+int play(const std::string& path, const Selection& selection, ReplayOptions options,
+         bool on_network);
 int report(const std::string& path, const std::string& output, const Selection& selection,
            Duration from, Duration to);
 int merge(const std::vector<std::string>& paths, const std::string& junit);

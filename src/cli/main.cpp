@@ -149,8 +149,9 @@ class CommandLine {
   }
 
   void add_play() {
-    CLI::App& command = add_command("play", "Play a bag on the live graph, with /clock", "BAG",
-                                    [this] { return play(path_, selection_, replay_); });
+    CLI::App& command =
+        add_command("play", "Play a bag on the live graph, with /clock", "BAG",
+                    [this] { return play(path_, selection_, replay_, on_network_); });
     add_selection(command, false);
     add_rules(command, "--remap", "FROM:=TO", ":=", "Publish under another name",
               [this](const std::string& from, const std::string& to) { replay_.remap[from] = to; });
@@ -159,6 +160,7 @@ class CommandLine {
     add_seconds(command, "--to", replay_.to, "End this long after the first message");
     command.add_flag_callback(
         "--loop", [this] { replay_.loops = ReplayOptions::endless; }, "Play it again and again");
+    command.add_flag("--network", on_network_, "Reach other machines too, which can move a robot");
     command.add_option("--subscribers", replay_.subscribers, "Wait for this many first");
     command.add_flag_callback(
         "--no-clock", [this] { replay_.clock = false; }, "Do not publish /clock");
@@ -214,6 +216,7 @@ class CommandLine {
   RecorderOptions recorder_{.replace = false, .protect = true};
   Duration duration_ = forever;
   ReplayOptions replay_;
+  bool on_network_ = false;
   std::string view_ = "dataflow";
   std::vector<std::string> allow_;
   std::vector<std::string> allow_files_;

@@ -4,11 +4,13 @@
 #include "rehearse/cli/commands.hpp"
 #include "rehearse/cli/terminal.hpp"
 #include "rehearse/kernel/spelling.hpp"
+#include "rehearse/live/network.hpp"
 #include "rehearse/live/standalone.hpp"
 
 namespace rehearse::cli {
 
-int play(const std::string& path, const Selection& selection, ReplayOptions options) {
+int play(const std::string& path, const Selection& selection, ReplayOptions options,
+         bool on_network) {
   using namespace std::chrono_literals;
   Progress opening;
   const Bag bag(path, {.on_progress = opening.reporter("Opening")});
@@ -17,12 +19,16 @@ int play(const std::string& path, const Selection& selection, ReplayOptions opti
   options.exclude = selection.exclude;
   if (!bag.topics().empty()) options.even_if_published = {"*"};
 
+  std::optional<Loopback> loopback;
+  if (!on_network) loopback.emplace(Network::from_environment().domain);
   Standalone world(complain, complain);
   Scheduler& scheduler = world.scheduler();
   Player player(world.bus(), scheduler.add_owner("the player"), bag, options,
                 {.keeps_bytes = true});
   // Nothing says when every node has been found.
   scheduler.wait(Standalone::is_interrupted, scheduler.now() + 1s);
+  if (loopback && player.tracks().audience().connected == 0)
+    complain("no subscriber has been found on loopback. To play on the network, pass --network");
   const size_t needed = options.subscribers.value_or(0);
   const auto is_heard = [&] { return player.tracks().audience().connected >= needed; };
   if (!is_heard()) complain("waiting for " + count_of(needed, "subscriber"));

@@ -10,8 +10,8 @@ namespace rehearse {
 const MessageType& link_fault_type() {
   // An earlier test may have made it, and the run's heap must not show that.
   const auto outside = Strand::step_outside();
-  static const MessageType& type =
-      text_record_type("rehearse_msgs/msg/LinkFault", {"name", "change", "fault", "from", "to"});
+  static const MessageType& type = text_record_type(
+      "rehearse_msgs/msg/LinkFault", {"name", "change", "fault", "sender", "receiver"});
   return type;
 }
 

@@ -9,7 +9,7 @@
 namespace rehearse {
 
 /// That of their payloads, with the strings `name`, `change` ("injected", "struck" or "healed"),
-/// `fault`, and for a strike `from` and `to`.
+/// `fault`, and for a strike `sender` and `receiver`.
 const MessageType& link_fault_type();
 
 /// "injected: drop", or for a strike "drop, from node /a to node /b".

@@ -181,6 +181,20 @@ Stop Scheduler::sleep_until(Duration deadline) {
   return wait([] { return false; }, deadline);
 }
 
+void Scheduler::hog(Duration span) {
+  const Duration end = now() + span;
+  const auto sleep_to = [this](Duration time) {
+    unlocked([left = time - now()] { std::this_thread::sleep_for(left); });
+  };
+  if (!is_virtual() && Strand::current() == runner_ && vigil_ != nullptr && !vigil_->was_in_time &&
+      vigil_->deadline < end) {
+    sleep_to(vigil_->deadline);
+    take_mail();
+    vigil_->was_in_time = vigil_->done();
+  }
+  sleep_to(end);
+}
+
 Stop Scheduler::settle() {
   if (is_bystander()) {
     if (is_virtual()) Strand::current()->yield_until_idle();

@@ -225,6 +225,10 @@ class Scheduler {
   /// Until the end of the scope, the driver runs no tasks while it is blocked.
   [[nodiscard]] Override<bool> hold_tasks() { return {waiting_, true}; }
 
+  /// Blocks the calling task for `span`. In real time too, what it holds up past the deadline of
+  /// the driver's wait is too late.
+  void hog(Duration span);
+
   /// Tells the watchdog that long work is getting on.
   void beat() {
     if (options_.pulse != nullptr) options_.pulse->store(++beats_, std::memory_order_relaxed);

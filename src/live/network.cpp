@@ -63,6 +63,15 @@ bool try_to_claim(const FileDescriptor& socket, uint32_t domain) {
   return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), length) == 0;
 }
 
+uint32_t claim_a_domain(const FileDescriptor& socket) {
+  std::set<uint32_t> taken = occupied_domains();
+  taken.insert(Network::from_environment().domain);
+  for (const uint32_t domain : candidate_domains()) {
+    if (!taken.contains(domain) && try_to_claim(socket, domain)) return domain;
+  }
+  throw UsageError("every DDS domain is in use. Run fewer live scenarios at the same time.");
+}
+
 constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"?>
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
 <library_settings><intraprocess_delivery>{2}</intraprocess_delivery></library_settings>
@@ -126,18 +135,11 @@ Network Network::from_environment() {
 
 PrivateDomain::PrivateDomain()
     : claim_(checked(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket")),
-      fast_dds_profile_(checked(memfd_create("fastdds.xml", MFD_CLOEXEC), "memfd_create")) {
-  std::set<uint32_t> taken = occupied_domains();
-  taken.insert(Network::from_environment().domain);
-  for (const uint32_t domain : candidate_domains()) {
-    if (taken.contains(domain) || !try_to_claim(claim_, domain)) continue;
-    domain_ = domain;
-    break;
-  }
-  if (domain_ == 0) {
-    throw UsageError("every DDS domain is in use. Run fewer live scenarios at the same time.");
-  }
+      domain_(claim_a_domain(claim_)),
+      loopback_(domain_) {}
 
+Loopback::Loopback(uint32_t domain)
+    : fast_dds_profile_(checked(memfd_create("fastdds.xml", MFD_CLOEXEC), "memfd_create")) {
   // A file in memory leaves nothing behind when the test is killed.
   const std::string profile = fmt::format(fast_dds_profile, most_loopback_participants,
                                           fast_dds_locator, fast_dds_shortcut);
@@ -145,7 +147,7 @@ PrivateDomain::PrivateDomain()
           "write");
   const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), fast_dds_profile_.get());
 
-  set("ROS_DOMAIN_ID", std::to_string(domain_));
+  set("ROS_DOMAIN_ID", std::to_string(domain));
   // With that variable Humble adds Fast DDS's shared memory, in which a killed peer holds up the
   // next for seconds. The profile does its job, unless Fast DDS has loaded its profiles already.
   const std::string rmw = environment("RMW_IMPLEMENTATION").value_or(own_rmw());
@@ -162,11 +164,11 @@ PrivateDomain::PrivateDomain()
   }
 }
 
-PrivateDomain::~PrivateDomain() {
+Loopback::~Loopback() {
   for (const auto& [name, value] : original_environment_) set_variable(name, value);
 }
 
-std::string PrivateDomain::localhost_only_for(const std::string& rmw) {
+std::string Loopback::localhost_only_for(const std::string& rmw) {
   // From Jazzy on the variable only draws warnings, and ROS_AUTOMATIC_DISCOVERY_RANGE does its job.
 #if defined(REHEARSE_ROS) && __has_include(<rmw/discovery_options.h>)
   if (rmw.starts_with("rmw_")) return "";
@@ -175,7 +177,7 @@ std::string PrivateDomain::localhost_only_for(const std::string& rmw) {
   return rmw == "rmw_cyclonedds_cpp" ? "0" : "1";
 }
 
-void PrivateDomain::set(const char* name, const std::optional<std::string>& value) {
+void Loopback::set(const char* name, const std::optional<std::string>& value) {
   original_environment_.emplace(name, environment(name));
   set_variable(name, value);
 }

@@ -25,19 +25,14 @@ inline constexpr uint32_t most_loopback_participants = 100;
 /// Set once this process, or one that it was forked from, has made a node on a real rmw.
 inline constinit std::atomic<bool> has_started_middleware = false;
 
-/// A DDS domain that nothing else on this machine uses, confined to loopback.
-///
-/// While it exists, this process's environment sends ROS 2, Fast DDS and Cyclone DDS there, in this
-/// process and in any that it starts. Make it before other threads read the environment.
-class PrivateDomain {
+/// While it exists, this process's environment keeps ROS 2, Fast DDS and Cyclone DDS on loopback,
+/// in this process and in any that it starts. Make it before other threads read the environment.
+class Loopback {
  public:
-  /// Throws if every domain is taken.
-  PrivateDomain();
-  PrivateDomain(const PrivateDomain&) = delete;
-  PrivateDomain& operator=(const PrivateDomain&) = delete;
-  ~PrivateDomain();
-
-  [[nodiscard]] Network network() const { return {.domain = domain_, .loopback_only = true}; }
+  explicit Loopback(uint32_t domain);
+  Loopback(const Loopback&) = delete;
+  Loopback& operator=(const Loopback&) = delete;
+  ~Loopback();
 
   /// The value of `ROS_LOCALHOST_ONLY` that keeps a process on the given rmw confined.
   static std::string localhost_only_for(const std::string& rmw);
@@ -45,10 +40,22 @@ class PrivateDomain {
  private:
   void set(const char* name, const std::optional<std::string>& value);
 
-  uint32_t domain_ = 0;
-  FileDescriptor claim_;
   FileDescriptor fast_dds_profile_;
   std::map<std::string, std::optional<std::string>> original_environment_;
+};
+
+/// A DDS domain that nothing else on this machine uses, as a `Loopback`.
+class PrivateDomain {
+ public:
+  /// Throws if every domain is taken.
+  PrivateDomain();
+
+  [[nodiscard]] Network network() const { return {.domain = domain_, .loopback_only = true}; }
+
+ private:
+  FileDescriptor claim_;
+  uint32_t domain_;
+  Loopback loopback_;
 };
 
 }  // namespace rehearse

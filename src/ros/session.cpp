@@ -12,6 +12,7 @@
 #include "rehearse/ros/internal/host.hpp"
 #include "rehearse/ros/internal/timers.hpp"
 #include "rehearse/ros/internal/transforms.hpp"
+#include "rehearse/ros/internal/unspun.hpp"
 #include "rehearse/ros/internal/warm_up.hpp"
 #include "rehearse/ros/rmw/world.hpp"
 
@@ -105,7 +106,7 @@ class Session : public RosSession {
   }
 
   [[nodiscard]] std::optional<std::string> find_unspun_node() const override {
-    return rmw::find_unspun_node();
+    return ros::find_unspun_node(run_.bus().graph());
   }
 
   void follow_system_time() override { restart_system_timers(); }

@@ -23,12 +23,7 @@ Monitor::Monitor(Verb& verb, const char* name, std::vector<Target> targets, Prop
 Property Monitor::start(Verb& verb, const std::shared_ptr<Monitor>& monitor) {
   Run& run = verb.run();
   Monitor& self = *monitor;
-  run.check_at_end([monitor] {
-    try {
-      monitor->finish();
-    } catch (const RunEnded&) {  // NOLINT(bugprone-empty-catch): the failure is on record.
-    }
-  });
+  run.check_at_end([monitor] { monitor->finish(); });
   for (const Target& target : self.targets_)
     target.known->stream->observe([&self] { self.catch_up(); });
   run.bus().remarks().emplace_back([&self]() -> std::string {

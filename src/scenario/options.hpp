@@ -81,6 +81,8 @@ struct ReadOptions {
   std::optional<Qos> qos = {};
   std::optional<std::string> ns = {};
   Mark since = {};
+  /// Finding none is no failure, even if the topic never has a publisher.
+  bool allow_absent = false;
 };
 
 struct ExpectOptions {

@@ -155,7 +155,10 @@ void Run::end() {
     if (ros_ != nullptr) ros_->check();
     // A body that gave up early has not run long enough to be judged.
     if (!testing::Test::HasFailure() && !testing::Test::IsSkipped()) {
-      for (const auto& check : last_checks_) check();
+      try {
+        for (const auto& check : last_checks_) check();
+      } catch (const RunEnded&) {  // NOLINT(bugprone-empty-catch): the failure is on record.
+      }
     }
   }
   scheduler_.halt();

@@ -34,9 +34,7 @@ class TaskInstance : public HostedInstance {
   void stall(bool is_stalled) override { scheduler().stall(*owner(), is_stalled); }
 
   void hog(Duration span) override {
-    post("a hog", [&world = scheduler(), span] {
-      world.unlocked([span] { std::this_thread::sleep_for(span); });
-    });
+    post("a hog", [&world = scheduler(), span] { world.hog(span); });
   }
 
   void crash(const std::string& cause) override {

@@ -33,13 +33,14 @@ std::pair<std::string, std::string> parties_of(const RosGraph& graph, const std:
 
 const MessageType& route_type() {
   static const MessageType& type =
-      text_record_type("rehearse_msgs/msg/Route", {"name", "kind", "from", "to"});
+      text_record_type("rehearse_msgs/msg/Route", {"name", "kind", "sender", "receivers"});
   return type;
 }
 
 const MessageType& detour_type() {
-  static const MessageType& type = text_record_type(
-      "rehearse_msgs/msg/Detour", {"name", "kind", "from", "to", "outcome", "age", "after"});
+  static const MessageType& type =
+      text_record_type("rehearse_msgs/msg/Detour",
+                       {"name", "kind", "sender", "receiver", "outcome", "age", "after"});
   return type;
 }
 

@@ -13,14 +13,14 @@
 
 namespace rehearse {
 
-/// A record there has the strings `name`, `kind`, `from` and `to`, the last with a receiver on each
+/// A record there has the strings `name`, `kind`, `sender` and `receivers`, with one on each
 /// line. It holds for the events of that name and kind that follow it, until the next.
 inline constexpr const char* route_topic = "/rehearse/route";
 const MessageType& route_type();
 
 /// A record there says that one delivery has come only now, or is lost. It has the strings `name`,
-/// `kind`, `from`, `to` and `outcome` ("late" or "lost"). `age` is the nanoseconds since it was
-/// sent, and `after` is the seq of the last event before that.
+/// `kind`, `sender`, `receiver` and `outcome` ("late" or "lost"). `age` is the nanoseconds since it
+/// was sent, and `after` is the seq of the last event before that.
 inline constexpr const char* detour_topic = "/rehearse/detour";
 const MessageType& detour_type();
 

@@ -28,8 +28,8 @@ FAILING_SCENARIO(Mistakes, AWatchDoesNotExcuseAMisspeltTopic,
   publish("/inn", number(1), {.timeout = briefly});
 }
 
-FAILING_SCENARIO(Sim, ANodeThatIsNeverSpunRefutesNothing,
-                 SAYS("node /scaler has never been spun", "adopt"), .world = World::Sim) {
+FAILING_SCENARIO(Mistakes, ANodeThatIsNeverSpunRefutesNothing,
+                 SAYS("node /scaler has never been spun", "adopt")) {
   const auto scaler = std::make_shared<Scaler>(rclcpp::NodeOptions());
   publish("/in", number(1));
   refute_message<Int32>("/out");

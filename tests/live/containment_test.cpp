@@ -12,6 +12,7 @@
 
 #include <rehearse/live/network.hpp>
 
+#include "support/bags.hpp"
 #include "support/common.hpp"
 #include "support/shell.hpp"
 
@@ -64,6 +65,32 @@ LIVE(Containment, TheScenarioAndItsChildrenBindOnlyLoopback) {
   for (const int pid : {getpid(), first.pid(), second.pid()}) {
     EXPECT_THAT(udp_addresses(pid), ElementsAre("0100007F"));
   }
+}
+
+LIVE(Containment, PlayFollowsTheUsersNetworkOnlyOnRequest) {
+  const Scratch folder;
+  const std::string bag = make_bag(folder / "a.mcap", counting("/n", 2, 1s));
+  // It stands in for a network, and opens no socket.
+  std::ofstream(folder / "profile.xml") << R"(<profiles>
+    <transport_descriptors><transport_descriptor>
+      <transport_id>memory</transport_id><type>SHM</type>
+    </transport_descriptor></transport_descriptors>
+    <participant profile_name="robot" is_default_profile="true"><rtps>
+      <userTransports><transport_id>memory</transport_id></userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps></participant></profiles>)";
+  const auto addresses_with = [&](const std::string& option) {
+    const Process player =
+        launch_process({REHEARSE_PROGRAM, "play", bag, "--subscribers", "1", option},
+                       {.env = {{"ROS_LOCALHOST_ONLY", "0"},
+                                {"ROS_AUTOMATIC_DISCOVERY_RANGE", ""},
+                                {"FASTRTPS_DEFAULT_PROFILES_FILE", folder / "profile.xml"}}});
+    eventually([&] { return player.output().find("waiting for") != std::string::npos; },
+               {.timeout = 30s});
+    return udp_addresses(player.pid());
+  };
+  EXPECT_THAT(addresses_with("--no-clock"), ElementsAre("0100007F"));
+  EXPECT_THAT(addresses_with("--network"), testing::IsEmpty());
 }
 
 SCENARIO(Containment, TheSimWorldOpensNoSocket, .world = World::Sim) {

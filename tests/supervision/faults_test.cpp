@@ -97,12 +97,17 @@ SCENARIO(Sim, ABeatThatAHogOfTheMainExecutorDelaysIsStillReported) {
   expect_sequence({stale(hogger), recovered(hogger)});
 }
 
-FAILING_SCENARIO(Sim, AMessageThatAHogMakesLateIsLate, SAYS("timed out after 100 ms")) {
+FAILING_SCENARIO(Hog, MakesAMessageLate, SAYS("timed out after 100 ms")) {
   Graph graph;
-  auto& hogger = graph.node("hogger", count_up, {}, writes<Int32>("count"));
+  auto& hogger = graph.node("hogger", idle);
   up(graph);
+  launch<Doubler>();
+  watch<Int32>("out");
+  publish("in", number(1));
+  expect("out");
   hogger.inject(Fault::hog(400ms));
-  expect<Int32>("count", {}, {.timeout = 100ms});
+  publish("in", number(2), {.settle = false});
+  expect("out", {}, {.timeout = 100ms});
 }
 
 SCENARIO(Sim, AMessageThatComesInTimeDuringAHogCounts) {

@@ -13,7 +13,7 @@ std::string robot_bag(const Scratch& folder, const std::vector<int>& answers) {
   std::vector<Entry> entries = counting("/in", 3, 20ms);
   for (size_t i = 0; i < answers.size(); ++i)
     entries.emplace_back((i * 20ms) + 2ms, "/out", number(answers[i]));
-  entries.emplace_back(50ms, "/unrelated", text("hello"));
+  entries.emplace_back(50ms, "/rosout", rcl_interfaces::msg::Log());
   return make_bag(folder / "robot.mcap", entries);
 }
 
@@ -60,9 +60,35 @@ FAILING_SCENARIO(Reference, FailsIfEveryFieldIsIgnored, SAYS("every field is ign
 }
 
 FAILING_SCENARIO(Reference, NoticesAnOutputThatWasRenamed,
-                 SAYS("may have been renamed", "/out", "/doubled")) {
+                 SAYS("removed or renamed", "/out", "/doubled")) {
   launch<Doubler>({.remap = {{"out", "doubled"}}});
   replay_and_compare({0, 2, 4});
+}
+
+std::string bag_with_a_status(const Scratch& folder) {
+  return make_bag(
+      folder / "robot.mcap",
+      {{0ms, "/in", number(1)}, {2ms, "/out", number(2)}, {3ms, "/status", text("ok")}});
+}
+
+FAILING_SCENARIO(Reference, NoticesAnOutputThatIsGone,
+                 SAYS(R"(no node uses the bag's "/status")", R"(.topics = {"/out"})")) {
+  const Scratch folder;
+  const std::string bag = bag_with_a_status(folder);
+  launch<Doubler>();
+  replay(bag);
+  expect_matches_recording(bag);
+}
+
+SCENARIO(Reference, PassesOverOtherTopicsOnceTheyAreKnownForThat) {
+  const Scratch folder;
+  const std::string bag = bag_with_a_status(folder);
+  launch<Doubler>();
+  replay(bag);
+  expect_matches_recording(bag, {.topics = {"/out"}});
+  expect_matches_recording(bag, {.exclude = {"/status"}});
+  replay(bag, {.exclude = {"/status"}});
+  expect_matches_recording(bag);
 }
 
 FAILING_SCENARIO(Reference, DoesNotTakeAReplayedTopicForAnOutput, SAYS("only in the reference")) {
@@ -103,7 +129,7 @@ SCENARIO(Sim, AReferenceEndsWithItsBagThoughATimerGoesOn) {
       make_bag(folder / "a.mcap",
                {{0s, "/in", number(0)}, {990ms, "/out", number(7)}, {1990ms, "/out", number(7)}});
   replay(bag, {.subscribers = 0});
-  expect_matches_recording(bag, {.window = 5s});
+  expect_matches_recording(bag, {.exclude = {"/in"}, .window = 5s});
 }
 
 SCENARIO(Sim, AReferenceSeesMoreThanTheBacklogHolds) {

@@ -52,8 +52,8 @@ SCENARIO(Replay, FiltersRemapsAndLoops) {
   replay(bag,
          {.topics = {"/keep/*"}, .exclude = {"*/c"}, .remap = {{"/keep/a", "/in"}}, .loops = 2});
   EXPECT_THAT(values(expect_count<Int32>("/out", 4, {.exactly = true})), ElementsAre(2, 4, 2, 4));
-  EXPECT_THAT(messages("/skip/b"), ElementsAre());
-  EXPECT_THAT(messages<Int32>("/keep/c"), ElementsAre());
+  EXPECT_THAT(messages("/skip/b", {.allow_absent = true}), ElementsAre());
+  EXPECT_THAT(messages<Int32>("/keep/c", {.allow_absent = true}), ElementsAre());
 }
 
 SCENARIO(Replay, PlaysAWindowAfterWhatWasLatchedBeforeIt) {

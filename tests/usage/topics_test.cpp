@@ -142,7 +142,18 @@ FAILING_SCENARIO(Refute, NeedsAPublisher, SAYS("never had a publisher. Did you m
 
 SCENARIO(Refute, AllowAbsentNeedsNoPublisher) {
   refute_message<Int32>("/nobody", {.timeout = briefly, .allow_absent = true});
-  EXPECT_TRUE(messages("/nobody").empty());
+  EXPECT_TRUE(messages("/nobody", {.allow_absent = true}).empty());
+}
+
+FAILING_SCENARIO(Messages, NoneFromNobodyProvesNothing,
+                 SAYS("never had a publisher. Did you mean \"/out\"?")) {
+  launch<Doubler>();
+  EXPECT_TRUE(messages<Int32>("/outt").empty());
+}
+
+SCENARIO(Messages, MayBeReadBeforeThePublisherComes) {
+  EXPECT_TRUE(messages<Int32>("/out").empty());
+  launch<Doubler>();
 }
 
 FAILING_SCENARIO(Refute, NeedsToHearEveryPublisher,

@@ -70,21 +70,6 @@ std::string report_untaken() {
                      fmt::join(lines, "\n  "));
 }
 
-std::optional<std::string> find_unspun_node() {
-  if (!is_serving) return std::nullopt;
-  for (const Inbox* inbox : world().inboxes) {
-    if (inbox->was_waited_for() || !inbox->has_one_from(scheduler().root_owner())) continue;
-    const auto is_spun = [&](const Inbox* other) {
-      return &other->owner() == &inbox->owner() && other->was_waited_for();
-    };
-    if (std::ranges::any_of(world().inboxes, is_spun)) continue;
-    return fmt::format(
-        "{} has never been spun, so it has not taken what was sent on \"{}\". Pass it to adopt.",
-        inbox->owner().name, inbox->name());
-  }
-  return std::nullopt;
-}
-
 template <class Visit>
 void Waitable::for_each_blocked(const Visit& visit) {
   for (const Place& place : other_places_) {
@@ -164,11 +149,6 @@ bool Inbox::check_ready() {
   };
   while (!arrivals_.empty() && has_expired(arrivals_.front())) arrivals_.pop_front();
   return !arrivals_.empty();
-}
-
-bool Inbox::has_one_from(const Owner& sender) const {
-  return std::ranges::any_of(
-      arrivals_, [&](const Arrival& arrival) { return arrival.source->owner == sender.name; });
 }
 
 std::optional<std::string> Inbox::describe_backlog() const {

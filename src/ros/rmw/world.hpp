@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include <rmw/types.h>
@@ -25,8 +24,5 @@ void cut_off(const rmw_node_t* node);
 /// A section of a failure report: what has been waiting for a node to take it. Empty if nothing
 /// has.
 std::string report_untaken();
-
-/// Says so if the scenario has sent something to a node that no executor has ever waited for.
-std::optional<std::string> find_unspun_node();
 
 }  // namespace rehearse::rmw

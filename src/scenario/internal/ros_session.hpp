@@ -66,7 +66,7 @@ class RosSession : public Resource {
   /// Fails the run if a node has left a parameter undeclared.
   virtual void check() = 0;
 
-  /// In sim, says so if the scenario has sent something to a node that has never been spun.
+  /// Says so if the scenario has sent something to a node that has never been spun.
   [[nodiscard]] virtual std::optional<std::string> find_unspun_node() const = 0;
 
   /// The system clock has been stepped. Timers that count on it start their periods again.

@@ -21,6 +21,8 @@ struct KnownStream {
   std::unique_ptr<TopicWatch> watch = {};
   /// The seq of the last thing that the scenario sent before the watch began, or 0.
   uint64_t unwatched_stimulus = 0;
+  /// Whether `messages` has found nothing at all there.
+  bool was_read_empty = false;
 };
 
 /// The topic or service in the graph that carries an event kind, and its two roles.

@@ -96,7 +96,7 @@ Process LaunchVerbs::launch_process(std::vector<std::string> command, const Proc
     if (!run.settings().options.join_graph) {
       confined.env.emplace(
           "ROS_LOCALHOST_ONLY",
-          PrivateDomain::localhost_only_for(
+          Loopback::localhost_only_for(
               rmw != options.env.end() ? rmw->second
                                        : environment("RMW_IMPLEMENTATION").value_or(own_rmw())));
     }

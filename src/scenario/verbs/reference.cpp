@@ -149,7 +149,7 @@ class ReferenceCheck {
         topics_.insert(reference_topics_[own_name] = name);
       }
     }
-    if (source_ != nullptr && options_.topics.empty()) refuse_renamed_output(names);
+    if (source_ != nullptr && options_.topics.empty()) refuse_unused_topics();
     return names;
   }
 
@@ -176,23 +176,26 @@ class ReferenceCheck {
 
   /// A bag does not say which of its topics were outputs. One that no node publishes any more would
   /// be replayed, and would drop out of the comparison.
-  void refuse_renamed_output(const std::vector<std::string>& in_bag) const {
+  void refuse_unused_topics() const {
+    std::set<std::string> unused;
     for (const BagTopic& topic : reference_->topics()) {
       const std::string name = name_in_world(topic.name);
       const auto hearers = ever(verb_.graph(), Role::Subscription, name);
-      if (!is_wanted(name) || topics_.contains(name) ||
-          !std::ranges::all_of(hearers, &Endpoint::is_observer)) {
-        continue;
-      }
-      for (const auto& [output, type] : from_nodes_) {
-        if (type != topic.type || !is_wanted(output) || std::ranges::count(in_bag, output) > 0)
-          continue;
-        throw UsageError(fmt::format(
-            "an output may have been renamed: no node uses the bag's {}, and the bag lacks {}, of "
-            "the same type. Remap the first, or name the outputs in .topics.",
-            quote(name), quote(output)));
+      if (topic.count > 0 && is_wanted(name) && !from_nodes_.contains(name) &&
+          !matches_any(source_->options.exclude, topic.name) &&
+          std::ranges::all_of(hearers, &Endpoint::is_observer)) {
+        unused.insert(quote(name));
       }
     }
+    if (unused.empty()) return;
+    std::vector<std::string> outputs;
+    for (const auto& [name, type] : from_nodes_) {
+      if (is_wanted(name)) outputs.push_back(quote(name));
+    }
+    throw UsageError(fmt::format(
+        "an output may have been removed or renamed: no node uses the bag's {}.\nName the outputs, "
+        "which are now .topics = {{{}}}, or the rest in .exclude.",
+        fmt::join(unused, ", "), fmt::join(outputs, ", ")));
   }
 
   /// A recording that begins in mid-stream has answers to inputs that it lacks. They are left out

@@ -1,5 +1,7 @@
 #include "rehearse/scenario/verbs/topics.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "rehearse/kernel/spelling.hpp"
@@ -22,6 +24,17 @@ Outlet& outlet_for(Verb& verb, const std::string& topic, const MessageType& type
 std::vector<Event> slice(const Stream& stream, size_t first, size_t end) {
   const auto begin = stream.events().begin();
   return {begin + static_cast<ptrdiff_t>(first), begin + static_cast<ptrdiff_t>(end)};
+}
+
+/// An empty list is as good as a refutation. A publisher may still come, so it is judged at the
+/// end.
+void doubt_silence(Verb& verb, const Target& target, Mark since) {
+  if (std::exchange(target.known->was_read_empty, true)) return;
+  verb.run().check_at_end([target, since, where = verb.where()] {
+    if (!target.stream().events().empty()) return;
+    perform("messages", target.stream().name(), where,
+            [&](Verb& last) { require_attention(last, target, since, false); });
+  });
 }
 
 }  // namespace
@@ -133,6 +146,8 @@ std::vector<Event> messages(const Descriptor& topic, const ReadOptions& options,
     const Target target = verb.bind(topic, options.ns, options.qos);
     verb.require_history(target, options.since.seq);
     const Stream& stream = target.stream();
+    if (stream.events().empty() && !options.allow_absent)
+      doubt_silence(verb, target, options.since);
     return slice(stream, stream.index_after(options.since.seq), stream.events().size());
   });
 }

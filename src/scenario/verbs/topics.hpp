@@ -167,7 +167,8 @@ class TopicVerbs {
     refute_message(topic, Condition(), options, where);
   }
 
-  /// Every message so far, whatever the cursor. It does not wait.
+  /// Every message so far, whatever the cursor. It does not wait. If there is none, and none could
+  /// have been heard by the end of the scenario, that fails then.
   template <TopicType T>
   static std::vector<T> messages(const std::string& topic, const ReadOptions& options = {},
                                  const Location& where = Location::current()) {

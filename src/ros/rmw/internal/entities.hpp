@@ -48,8 +48,6 @@ class Waitable {
   /// of.
   void set_callback(rmw_event_callback_t callback, const void* data, size_t waiting);
 
-  [[nodiscard]] bool was_waited_for() const { return place_.wait != nullptr; }
-
   /// Notes that it is entry `index` of the current call of `wait`.
   void join(Wait& wait, size_t index) {
     if (place_.is_blocked()) keep_place();
@@ -113,7 +111,6 @@ class Inbox : public Waitable {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Owner& owner() const { return owner_; }
-  [[nodiscard]] bool has_one_from(const Owner& sender) const;
   [[nodiscard]] size_t size() const { return arrivals_.size(); }
   /// Says so if the oldest item has been waiting while time passed.
   [[nodiscard]] std::optional<std::string> describe_backlog() const;
