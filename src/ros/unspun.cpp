@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -25,8 +26,7 @@ struct Unspun {
 /// Spares every executor the lock, since there is nearly never one.
 constinit std::atomic<bool> has_unspun = false;
 
-template <class Use>
-void with_unspun(const Use& use) {
+void with_unspun(const std::function<void(std::vector<Unspun>&)>& use) {
   static auto& mutex = *new std::mutex;
   static auto& all = *new std::vector<Unspun>;
   const std::lock_guard lock(mutex);

@@ -42,6 +42,24 @@ TEST_F(Search, GoesOnAfterACrashADeadlockAndAHang) {
   EXPECT_EQ(all_groups(run.output, "Rerun: REHEARSE_SEED=(\\d+)").size(), 3U);
 }
 
+TEST_F(Search, CountsWhatFailsOnlyAsTheFirstRunExits) {
+  const Finished run = search("FailsAtExit");
+  EXPECT_NE(run.status, 0);
+  EXPECT_THAT(run.output, HasSubstr("code 3 after the scenario ended"));
+}
+
+TEST_F(Search, FailsIfAWorkerIsKilled) {
+  const Finished run = search("KillsItsWorker");
+  EXPECT_NE(run.status, 0);
+  EXPECT_THAT(run.output, HasSubstr("a process of the search was killed by SIGKILL"));
+}
+
+TEST_F(Search, NoticesRunsThatDifferOnlyInTheirVerdicts) {
+  const std::string mark = write_file(folder() / "runs", "");
+  EXPECT_THAT(search("FailsTheThirdTime", {{"REHEARSE_DETERMINISM", "1"}, {"MARK", mark}}).output,
+              HasSubstr("not deterministic"));
+}
+
 TEST_F(Search, FindsTheSameWithAnyNumberOfJobs) {
   const auto seeds_with = [this](const char* jobs) {
     return first_group(

@@ -30,6 +30,7 @@ FAILING_SCENARIO(Mistakes, AWatchDoesNotExcuseAMisspeltTopic,
 
 FAILING_SCENARIO(Mistakes, ANodeThatIsNeverSpunRefutesNothing,
                  SAYS("node /scaler has never been spun", "adopt")) {
+  watch<Int32>("/out");
   const auto scaler = std::make_shared<Scaler>(rclcpp::NodeOptions());
   publish("/in", number(1));
   refute_message<Int32>("/out");

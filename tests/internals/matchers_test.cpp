@@ -178,5 +178,23 @@ TEST(Printing, EscapesAndAbbreviatesText) {
             '"' + std::string(199, 'x') + "\"... 202 bytes in all");
 }
 
+TEST(Matchers, AWholeMessageMustAgreeInEveryKindOfField) {
+  const auto base = [] {
+    return Lists().set__bool_values({false}).set__string_values({"a"}).set__int32_values({1, 2});
+  };
+  const Condition whole = base();
+  EXPECT_TRUE(whole->test(FieldValue(AnyMessage(base()))));
+  for (const Lists& other : {base().set__bool_values({true}), base().set__string_values({"b"}),
+                             base().set__int32_values({1, 3}), base().set__int32_values({1}),
+                             base().set__int32_values({1, 2, 3})}) {
+    EXPECT_FALSE(whole->test(FieldValue(AnyMessage(other))))
+        << to_text(FieldValue(AnyMessage(other)));
+  }
+}
+
+TEST(Matchers, MatchesNeedsAField) {
+  EXPECT_THROW(matches({})->check(Shape(type_of<Lists>()), ""), UsageError);
+}
+
 }  // namespace
 }  // namespace rehearse

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include <gtest/gtest-spi.h>
+
 #include "support/common.hpp"
 
 namespace rehearse::test {
@@ -29,6 +31,16 @@ FAILING_SCENARIO(Endings, AFailedVerbEndsTheScenarioFromInsideAHelper,
 
 FAILING_SCENARIO(Endings, CatchingEverythingHidesNothing, SAYS("expect \"/n\" timed out")) {
   EXPECT_ANY_THROW(expect<Int32>("/n"));
+}
+
+FAILING_SCENARIO(Endings, InterceptingTheFailureHidesNothing, SAYS("was intercepted")) {
+  testing::TestPartResultArray swallowed;
+  const testing::ScopedFakeTestPartResultReporter reporter(&swallowed);
+  expect<Int32>("/n");
+}
+
+FAILING_SCENARIO(Endings, AnExitHandlerThatFails, SAYS("code 3 after the scenario ended")) {
+  (void)std::atexit([] { _exit(3); });
 }
 
 FAILING_SCENARIO(Endings, AnExceptionFromTheBody,

@@ -39,6 +39,13 @@ struct Echo : Unit {
   }
 };
 
+struct Asker : Unit {
+  Asker() : Unit("asker") {
+    create_client<SafetyCheck>("check");
+    create_publisher<Int32>("ready", Qos::latched()).publish(number(1));
+  }
+};
+
 struct Fragile : Unit {
   Fragile() : Unit("fragile") {
     create_subscription<Int32>("in", [](const Int32& /*message*/) {
@@ -89,6 +96,7 @@ int main(int argc, char** argv) {
   if (name == "metronome") return run<Metronome>(argc, argv);
   if (name == "burster") return run<Burster>(argc, argv);
   if (name == "echo") return run<Echo>(argc, argv);
+  if (name == "asker") return run<Asker>(argc, argv);
   if (name == "fragile") return run<Fragile>(argc, argv);
   if (!name.ends_with("graph")) return 2;
   Graph graph = graph_named(name);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <mutex>
@@ -89,6 +90,21 @@ SCENARIO(Searched, LosesAnAnswer) {
 SCENARIO(Searched, FailsOnlyOnce) {
   const std::string mark = std::getenv("MARK");
   ASSERT_TRUE(std::filesystem::exists(mark)) << write_file(mark, "");
+}
+
+SCENARIO(Searched, FailsTheThirdTime) {
+  const std::string mark = std::getenv("MARK");
+  EXPECT_NE(read_file(write_file(mark, read_file(mark) + "x")), "xxx");
+}
+
+SCENARIO(Searched, FailsAtExit) {
+  (void)std::atexit([] { _exit(3); });
+}
+
+const pid_t program = getpid();
+
+SCENARIO(Searched, KillsItsWorker) {
+  if (getppid() != program) kill(getppid(), SIGKILL);
 }
 
 /// Has one of everything that a timeline shows.

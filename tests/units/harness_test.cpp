@@ -23,6 +23,13 @@ TEST(Harness, RunsWhatWasPublishedOnlyOnUpdate) {
   EXPECT_EQ(in.dropped(), 1);
 }
 
+TEST(Harness, GetNeedsExactlyOneMessage) {
+  Harness<Doubler> doubler;
+  EXPECT_ERROR((void)doubler.update().get<Int32>("out"), "not one");
+  for (int i = 0; i < 2; ++i) doubler.publish("in", number(i));
+  EXPECT_ERROR((void)doubler.update().get<Int32>("out"), "published 2 messages");
+}
+
 TEST(Harness, GivesTheOutputsToARecorderEitherWay) {
   const Scratch folder;
   Recorder recorder(folder / "out.mcap");

@@ -159,6 +159,21 @@ FAILING_SCENARIO(Limits, ABacklogThatOverflowedIsAnError,
   refute_message<Int32>("/n", data(0));
 }
 
+FAILING_SCENARIO(Limits, AnOverflowFailsMessages, SAYS("overflowed")) {
+  flood_unwatched();
+  messages<Int32>("/n");
+}
+
+FAILING_SCENARIO(Limits, AnOverflowFailsAnOrder, SAYS("overflowed")) {
+  flood_unwatched();
+  expect_before(message<Int32>("/n", data(gt(0))), message<Int32>("/n", data(10'000)));
+}
+
+FAILING_SCENARIO(Limits, AnOverflowFailsAProperty, SAYS("overflowed")) {
+  flood_unwatched();
+  always(message<Int32>("/n", data(gt(0))));
+}
+
 SCENARIO(Limits, AnOverflowDoesNotMatterToWhatLooksOnlyAtTheEnd, .log_budget = 4 << 20) {
   flood_unwatched();
   EXPECT_EQ(latest<Int32>("/n").data, 10'000);

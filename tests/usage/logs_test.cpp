@@ -39,5 +39,10 @@ FAILING_SCENARIO(Logs, RefuteNeedsTheLoggerToExist,
   refute_log({.timeout = briefly, .logger = "arn"});
 }
 
+FAILING_SCENARIO(Logs, ALoggerIsNoPrefix, SAYS("expect_log timed out")) {
+  node("armor")->log(LogLevel::Info, "ready");
+  expect_log("ready", {.timeout = briefly, .logger = "arm"});
+}
+
 }  // namespace
 }  // namespace rehearse::test

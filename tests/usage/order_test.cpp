@@ -130,5 +130,25 @@ FAILING_SCENARIO(Together, AResultMustHaveSucceeded, SAYS("missing  result", "go
   expect_together({result("/go")}, {.timeout = briefly});
 }
 
+FAILING_SCENARIO(Together, HonoursSince, SAYS("missing  message on \"/a\"")) {
+  feed("/a", {1});
+  expect_together({message("/a")}, {.timeout = briefly, .since = mark()});
+}
+
+FAILING_SCENARIO(Before, HidesTheEarlierEventBehindSince, SAYS("the later event came first")) {
+  feed("/a", {1});
+  const Mark since = mark();
+  feed("/b", {1});
+  expect_before(message("/a"), message("/b"), {.since = since});
+}
+
+FAILING_SCENARIO(Before, NeedsToHearEveryPublisherOfTheLater, SAYS("could not have heard")) {
+  watch<Int32>("/b", {.qos = Qos{}});
+  node("sloppy")->create_publisher<Int32>("/b", Qos::sensor_data()).publish(number(1));
+  feed("/a", {1});
+  node("careful")->create_publisher<Int32>("/b").publish(number(2));
+  expect_before(message("/a"), message("/b"));
+}
+
 }  // namespace
 }  // namespace rehearse::test

@@ -187,5 +187,11 @@ FAILING_SCENARIO(Sim, ARateNeedsEnoughEvents,
   sleep_for(500ms);
 }
 
+FAILING_SCENARIO(Sim, OtherMessagesDoNotFillAGap, SAYS("no message came in the 250 ms")) {
+  launch<Metronome>();
+  never_silent(message<Int32>("/tick", data(-1)), 250ms);
+  sleep_for(1s);
+}
+
 }  // namespace
 }  // namespace rehearse::test

@@ -321,5 +321,35 @@ FAILING_SCENARIO(Sim, AScenariosRecordingMindsANewOutput, SAYS("\"/more\"", "onl
   expect_matches_recording(folder / "a.mcap");
 }
 
+FAILING_SCENARIO(Reference, MustBeWhole, SAYS("truncated")) {
+  const Scratch folder;
+  const std::string bytes = read_file(make_bag(folder / "a.mcap", {{0s, "/out", number(2)}}));
+  launch<Doubler>();
+  publish("/in", number(1));
+  expect_matches_recording(write_file(folder / "cut.mcap", bytes.substr(0, bytes.size() - 9)));
+}
+
+FAILING_SCENARIO(Reference, RefusesAPatternThatMatchesNothing, SAYS("/outt", "Did you mean")) {
+  launch<Doubler>();
+  replay_and_compare({0, 2, 4}, {.topics = {"/out", "/outt"}});
+}
+
+FAILING_SCENARIO(Sim, AReferenceNeedsWhatFellOutOfTheBacklog, SAYS("overflowed")) {
+  const Scratch folder;
+  const auto out = node("flood")->create_publisher<Int32>("out");
+  for (int i = 0; i <= 10'000; ++i) out.publish(number(i));
+  expect_matches_recording(folder / "a.mcap", {.update = true});
+}
+
+FAILING_SCENARIO(Sim, AReferenceWaitsForAStraggler, SAYS("only in this run")) {
+  const Scratch folder;
+  const auto unit = node("straggler");
+  const auto out = unit->create_publisher<Int32>("out");
+  out.publish(number(1));
+  expect_matches_recording(folder / "a.mcap", {.update = true});
+  unit->create_timer(150ms, [out] { out.publish(number(1)); });
+  expect_matches_recording(folder / "a.mcap");
+}
+
 }  // namespace
 }  // namespace rehearse::test

@@ -163,6 +163,18 @@ FAILING_SCENARIO(Refute, NeedsToHearEveryPublisher,
   refute_message<Int32>("/n", {.timeout = briefly, .qos = Qos{}, .allow_absent = true});
 }
 
+FAILING_SCENARIO(Count, ExactlyNeedsToHearEveryPublisher, SAYS("could not have heard")) {
+  watch<Int32>("/n", {.qos = Qos{}});
+  node("careful")->create_publisher<Int32>("/n").publish(number(1));
+  node("sloppy")->create_publisher<Int32>("/n", Qos::sensor_data()).publish(number(2));
+  expect_count("/n", 1, {.exactly = true, .window = briefly});
+}
+
+FAILING_SCENARIO(Latest, HonoursSince, SAYS("latest \"/n\" timed out")) {
+  feed("/n", {1});
+  latest("/n", {.timeout = briefly, .since = mark()});
+}
+
 FAILING_SCENARIO(Refute, NeedsTheTypeOfALaterPublisher,
                  SAYS("type mismatch: node /late publishes std_msgs/msg/String"),
                  .world = World::Sim) {
