@@ -34,9 +34,13 @@ std::shared_ptr<Handle> open_handle(Session& session, const Endpoint& endpoint, 
                                     rcl_ret_t (*finish)(Handle*, rcl_node_t*)) {
   rcl_node_t* node = session.node_for(endpoint);
   auto handle = std::make_unique<Handle>();
-  check(init(handle.get(), node, type, endpoint.name.c_str(), &options));
+  {
+    const auto lock = session.link.lock_nodes();
+    check(init(handle.get(), node, type, endpoint.name.c_str(), &options));
+  }
   session.probe.invalidate();
-  return {handle.release(), [node, finish](Handle* old) {
+  return {handle.release(), [&link = session.link, node, finish](Handle* old) {
+            const auto lock = link.lock_nodes();
             ignore(finish(old, node));
             delete old;
           }};

@@ -64,6 +64,9 @@ class Link {
   /// A node of the owner's name, if that is a node's, or else the scenario's.
   rcl_node_t* node_for(const std::string& owner);
   rcl_node_t* main_node() { return main_node_; }
+  /// For making or finishing an endpoint, which the link's thread may do too. From Jazzy on, that
+  /// changes the node's cache of types, which has no lock.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_nodes() { return std::unique_lock(nodes_mutex_); }
 
   /// Listens for as long as the result lives. Nothing is handed over after that.
   [[nodiscard]] std::shared_ptr<void> listen(Source source);
@@ -80,6 +83,7 @@ class Link {
   LiveOptions options_;
   rcl_context_t context_ = rcl_get_zero_initialized_context();
   rcl_guard_condition_t alarm_ = rcl_get_zero_initialized_guard_condition();
+  std::mutex nodes_mutex_;
   std::map<std::string, rcl_node_t> nodes_;
   rcl_node_t* main_node_ = nullptr;
 
