@@ -23,7 +23,7 @@ void cancel_a_route() {
 TEST(Bench, SeedsOfUnits) { measure_search("two units", 1000, cancel_a_route); }
 
 /// That of the largest process of a search, in KiB.
-double peak_memory_of(uint64_t seeds) {
+double peak_memory_of(uint64_t seeds) noexcept {
   const pid_t child = fork_dependent();
   if (child == 0) {
     measure({.seeds = seeds}, [] { return cancel_a_route(), Figures(); });

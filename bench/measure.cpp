@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <rehearse/explore/summary.hpp>
 #include <rehearse/scenario/direction/internal/direction.hpp>
 
 namespace rehearse::bench {
@@ -27,7 +28,9 @@ Figures measure(const ScenarioOptions& options, const std::function<Figures()>& 
                     []() -> std::unique_ptr<Scenario> { return std::make_unique<Measurement>(); }});
   if (outcome.failed()) throw std::runtime_error(outcome.verdicts.back().text);
   Figures figures;
-  for (const auto& [name, value] : outcome.properties) figures[name] = std::stod(value);
+  for (const auto& [name, value] : outcome.properties) {
+    if (name != summary_property) figures[name] = std::stod(value);
+  }
   return figures;
 }
 

@@ -75,9 +75,9 @@ target_link_options(rehearse_rehearse INTERFACE LINKER:--export-dynamic-symbol=u
                     LINKER:--export-dynamic-symbol=uuid_generate_random)
 if(REHEARSE_ROS)
   target_link_libraries(rehearse_rehearse INTERFACE rehearse::ros)
-  # Otherwise each run's process would look up the same symbols again.
-  target_link_options(rehearse_rehearse INTERFACE LINKER:-z,now)
 endif()
+# Otherwise each run's process would look up the same symbols again.
+target_link_options(rehearse_rehearse INTERFACE LINKER:-z,now)
 rehearse_export(rehearse_rehearse rehearse)
 add_library(rehearse_main INTERFACE)
 target_link_libraries(rehearse_main INTERFACE rehearse::rehearse GTest::gmock_main)

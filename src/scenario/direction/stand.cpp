@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/kernel/loader.hpp"
 #include "rehearse/scenario/isolation/internal/parent.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
@@ -31,6 +32,8 @@ std::string gist_of(const std::string& text) {
 TestStand::TestStand(const detail::Definition& definition, const Settings& settings)
     : definition_(definition), settings_(settings), has_threads_(has_other_threads()) {
   if (ros_plugin != nullptr) ros_plugin->warm_up();
+  // It loads the unwinder, which each run's process would otherwise do again.
+  (void)is_inside_loader();
 }
 
 Outcome TestStand::run_first() { return run(settings_); }
