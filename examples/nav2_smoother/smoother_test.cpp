@@ -63,6 +63,16 @@ SCENARIO_F(Smoother, BrakesAndReversesAtDifferentRates) {
   start({.parameters = {{"max_decel", std::vector{-5.0, 0.0, -3.2}}}});
   EXPECT_THAT(drive(0.5, 200ms), ElementsAre(0.125, 0.25, 0.375, 0.5));
   EXPECT_THAT(drive(-0.25, 200ms), ElementsAre(0.25, 0, -0.125, -0.25));
+  EXPECT_THAT(drive(-0.5, 150ms), ElementsAre(-0.375, -0.5, -0.5));
+  EXPECT_THAT(drive(0.25, 200ms), ElementsAre(-0.25, 0, 0.125, 0.25));
+}
+
+SCENARIO_F(Smoother, ScalesATurnToKeepItsRadius) {
+  start({.parameters = {{"scale_velocities", true}}});
+  Twist turn;
+  turn.linear.x = turn.angular.z = 0.5;
+  publish("/cmd_vel", turn);
+  expect_next("/cmd_vel_smoothed", matches({{"linear.x", 0.125}, {"angular.z", 0.125}}));
 }
 
 SCENARIO_F(Smoother, IgnoresACommandThatIsNotANumber) {
@@ -75,6 +85,8 @@ SCENARIO_F(Smoother, RefusesToConfigureWithLimitsThatMakeNoSense) {
   const std::vector ten{10.0, 10.0, 10.0};
   EXPECT_FALSE(try_launch_component(package, component, {.parameters = {{"max_decel", ten}}}));
   EXPECT_FALSE(try_launch_component(package, component, {.parameters = {{"min_velocity", ten}}}));
+  EXPECT_FALSE(try_launch_component(package, component,
+                                    {.parameters = {{"max_velocity", std::vector{1.0, 1.0}}}}));
   EXPECT_FALSE(try_launch_component(package, component, {.parameters = {{"feedback", "NONE"}}}));
 }
 
@@ -85,6 +97,8 @@ SCENARIO_F(Smoother, TakesNewParametersWhileItRuns) {
   set_parameter(smoother, "smoothing_frequency", 10.0);
   set_parameter(smoother, "max_velocity", std::vector{0.75, 0.0, 2.5});
   EXPECT_THAT(drive(1, 450ms), ElementsAre(0.25, 0.5, 0.75, 0.75));
+  // This comes last, since version 1.1.20 refuses the value and then uses it.
+  EXPECT_FALSE(try_set_parameter(smoother, "max_accel", std::vector{-1.0, -1.0, -1.0}));
 }
 
 SCENARIO_F(Smoother, KeepsItsBondAndItsOutputOnlyWhileActive) {
