@@ -8,8 +8,8 @@ namespace {
 /// With the compiler and the include folders of this build.
 double time_to_compile(const std::string& file, const std::string& level) {
   return time_each(1, [&] {
-    const ChildProcess compiler({{COMPILER, "@" COMPILE_FLAGS, "-std=c++20", level, "-c",
-                                  COMPILE_SOURCES "/" + file, "-o", "/dev/null"}},
+    const ChildProcess compiler({{COMPILER, std::string("@") + COMPILE_FLAGS, "-std=c++20", level,
+                                  "-c", COMPILE_SOURCES "/" + file, "-o", "/dev/null"}},
                                 [] {});
     EXPECT_EQ(compiler.exit_status(std::chrono::minutes(5)), 0) << compiler.output();
   });

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/text.hpp"
 #include "rehearse/message/print.hpp"
 
 namespace rehearse {
@@ -35,12 +36,6 @@ void validate(std::string_view full, std::string_view given, const char* what) {
   }
 }
 
-void substitute(std::string& text, std::string_view key, const std::string& value) {
-  for (size_t at = 0; (at = text.find(key, at)) != std::string::npos; at += value.size()) {
-    text.replace(at, key.size(), value);
-  }
-}
-
 }  // namespace
 
 NodeName::NodeName(std::string_view name, std::string_view ns) : name_(name), ns_(ns) {
@@ -56,9 +51,9 @@ std::string NodeName::resolve(std::string_view name) const {
   std::string text(name);
   if (text == "~" || text.starts_with("~/")) text.replace(0, 1, full());
   if (text.find('{') != std::string::npos) {
-    substitute(text, "{node}", name_);
-    substitute(text, "{ns}", ns_);
-    substitute(text, "{namespace}", ns_);
+    text = replace_all(text, "{node}", name_);
+    text = replace_all(text, "{ns}", ns_);
+    text = replace_all(text, "{namespace}", ns_);
   }
   if (!text.starts_with('/')) text.insert(0, prefix());
   validate(text, name, "name");

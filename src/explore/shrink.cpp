@@ -164,10 +164,11 @@ std::string to_text(const Explanation& explanation) {
   }
   const bool is_one = explanation.reasons.size() == 1;
   std::string text = is_one ? "It fails when" : "It fails when all of this happens:";
+  const char* stop = is_one ? "." : "";
   for (const auto& [sentence, episode] : explanation.reasons) {
     text += fmt::format("{}{} (at {}){}{}", is_one ? " " : "\n  ", sentence,
                         format_instant(episode.since),
-                        episode.stack.empty() ? (is_one ? "." : "") : ", in:", episode.stack);
+                        episode.stack.empty() ? stop : ", in:", episode.stack);
   }
   const auto is_least = [](const Departure& each) { return each.delay.time == 1us; };
   if (std::ranges::any_of(explanation.schedule, is_least)) {

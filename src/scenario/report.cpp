@@ -97,7 +97,7 @@ std::string report_last_events(const EventLog& log) {
   std::ranges::copy(last_lifecycle_events(log), std::back_inserter(events));
   if (events.empty()) return "There were no events.";
   std::ranges::sort(events, {}, &Event::seq);
-  events.erase(std::unique(events.begin(), events.end(), is_logged_by), events.end());
+  events.erase(std::ranges::unique(events, is_logged_by).begin(), events.end());
   return "Last events:\n" + list_events(events);
 }
 

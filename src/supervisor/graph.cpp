@@ -21,7 +21,9 @@ GraphNode& Graph::operator[](const std::string& name) { return *plan().find(name
 
 Topology Graph::topology() const { return plan().describe({}); }
 
-detail::Plan& Graph::plan() const {
+detail::Plan& Graph::plan() { return const_cast<detail::Plan&>(std::as_const(*this).plan()); }
+
+const detail::Plan& Graph::plan() const {
   if (!plan_) throw UsageError("a graph was used after it was moved from");
   return *plan_;
 }

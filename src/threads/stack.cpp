@@ -15,6 +15,7 @@
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/strand.hpp"
+#include "rehearse/kernel/text.hpp"
 
 namespace rehearse {
 namespace {
@@ -44,10 +45,7 @@ std::string shorten(const std::string& name) {
     if (depth == 0) text += letter;
     if (letter == '<' || letter == '(') ++depth;
   }
-  for (const std::string_view anonymous : {"::()::", " ()::"}) {
-    for (size_t at = 0; (at = text.find(anonymous)) != std::string::npos;)
-      text.erase(at + anonymous.size() - 4, 4);
-  }
+  text = replace_all(replace_all(text, "::()::", "::"), " ()::", " ");
   for (const std::string_view noise : {"void ", "()::"}) {
     if (text.starts_with(noise)) text.erase(0, noise.size());
   }

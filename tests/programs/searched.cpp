@@ -41,7 +41,8 @@ SCENARIO(Searched, EndsInEveryWay, .hang_limit = 1s, .check_determinism = false)
     const std::lock_guard lock(mutex);
     std::thread([&] { const std::lock_guard again(mutex); }).join();
   }
-  while (winner == 3) pause();
+  if (winner != 3) return;
+  for (;;) pause();
 }
 
 SCENARIO(Searched, HasItsOwnSeeds, .seeds = 7) { winner_of(2); }

@@ -5,16 +5,16 @@
 #include <fmt/core.h>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/kernel/text.hpp"
 
 namespace rehearse {
 
 const rosidl_message_type_support_t* load_type_support(const std::string& support,
-                                                       std::string name) {
+                                                       const std::string& name) {
   const std::string file = fmt::format("lib{}__{}.so", name.substr(0, name.find('/')), support);
-  for (size_t at = 0; (at = name.find('/')) != std::string::npos;) name.replace(at, 1, "__");
   void* library = dlopen(file.c_str(), RTLD_LAZY);
   const std::string function =
-      fmt::format("{}__get_message_type_support_handle__{}", support, name);
+      fmt::format("{}__get_message_type_support_handle__{}", support, replace_all(name, "/", "__"));
   void* symbol = library != nullptr ? dlsym(library, function.c_str()) : nullptr;
   if (symbol == nullptr)
     throw UsageError(fmt::format("{}. Has its workspace been sourced?", dlerror()));
