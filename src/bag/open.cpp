@@ -124,6 +124,10 @@ std::vector<std::string> list_files(const fs::path& folder) {
 
 std::vector<StoredFile> open_files(const std::string& path, const OnProgress& on_progress) {
   const bool is_metadata = fs::path(path).filename() == "metadata.yaml";
+  if (std::error_code error; fs::path(path).is_relative() && !fs::exists(path, error) && !error) {
+    throw BagError(fmt::format("{}: cannot open it: No such file or directory, in {}", path,
+                               fs::current_path().string()));
+  }
   std::vector<std::string> paths{path};
   if (std::error_code ignored; is_metadata || fs::is_directory(path, ignored)) {
     const fs::path folder = is_metadata ? fs::absolute(path).parent_path() : fs::path(path);

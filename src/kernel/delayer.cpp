@@ -91,7 +91,8 @@ Happening Delayer::describe(const Scheduler::Turn& turn) {
 bool Delayer::is_hurried() const {
   const Scheduler::Vigil* vigil = scheduler_.vigil_;
   return scheduler_.is_hurried_ || scheduler_.halted_ || !scheduler_.when_idle_.empty() ||
-         (vigil != nullptr && scheduler_.now() >= vigil->deadline);
+         (vigil != nullptr && scheduler_.now() >= vigil->deadline &&
+          !scheduler_.is_sleeping_in_a_race_);
 }
 
 uint32_t Delayer::best_rival(size_t own_turns) const {

@@ -178,6 +178,7 @@ Stop Scheduler::sleep_until(Duration deadline) {
     return settle();
   }
   if (can_wait() && Strand::current() != driver_) return Strand::current()->park(nullptr, deadline);
+  const Override racing(is_sleeping_in_a_race_, deadline < racing_until_);
   return wait([] { return false; }, deadline);
 }
 
@@ -200,6 +201,7 @@ Stop Scheduler::settle() {
     if (is_virtual()) Strand::current()->yield_until_idle();
     return Stop::Done;
   }
+  racing_until_ = {};
   // Tasks that sleep move the clock, and may keep the world busy for good.
   constexpr int most_rounds = 100;
   Stop stop = Stop::Deadline;

@@ -173,6 +173,9 @@ class Scheduler {
   /// Until the end of the scope, a policy may change the order of things but make none late.
   [[nodiscard]] Override<bool> hurry() { return {is_hurried_, true}; }
 
+  /// What is in flight may stay so when a short sleep of the driver's ends, until it next settles.
+  void let_race() { racing_until_ = now() + (10 * (options_.latency + options_.jitter)); }
+
   /// Destroys `object` now, or once the task that `lane`, or else the driver, is running is over,
   /// since that may still be using it.
   void retire(std::shared_ptr<void> object, Lane* lane);
@@ -386,6 +389,8 @@ class Scheduler {
   bool waiting_ = false;
   bool holds_tasks_ = false;
   bool is_hurried_ = false;
+  bool is_sleeping_in_a_race_ = false;
+  Duration racing_until_{};
   bool is_stirred_ = false;
   bool halted_ = false;
 };

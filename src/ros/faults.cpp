@@ -21,6 +21,7 @@ using rclcpp::graph_listener::GraphListener;
 
 // One thread watches the graph for all nodes, and is started by whichever needs it first. That
 // node's faults must spare it. rclcpp keeps it private, which an explicit instantiation may ignore.
+// NOLINTNEXTLINE(misc-use-internal-linkage): a friend defines it.
 std::thread& thread_of(GraphListener& listener);
 template <std::thread GraphListener::* Member>
 struct ListenerAccess {

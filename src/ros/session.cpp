@@ -117,6 +117,7 @@ class Session : public RosSession {
     shut_down_context();
     if (on_shutdown_) context_->remove_on_shutdown_callback(*on_shutdown_);
     for (Host& host : hosts_) {
+      const Override joining(joining_, &host);
       if (!host.is_frozen_for_good()) host.join();
     }
     // Detached threads that the shutdown has woken may still be using their nodes.
@@ -129,6 +130,10 @@ class Session : public RosSession {
 
   [[nodiscard]] std::vector<std::string> report() const override {
     std::vector<std::string> sections;
+    if (joining_ != nullptr) {
+      sections.push_back("The scenario has ended, but node " + joining_->name() +
+                         " does not stop. A callback or a loop of it has not returned.");
+    }
     for (const Host& host : hosts_) {
       if (is_checked_ || !host.is_running()) continue;
       if (const auto problem = host.find_ignored_parameters())
@@ -234,6 +239,7 @@ class Session : public RosSession {
   rclcpp::Node::SharedPtr anchor_;
   std::deque<Host> hosts_;
   Transforms transforms_;
+  Host* joining_ = nullptr;
   bool is_checked_ = false;
   bool is_shut_down_ = false;
 };

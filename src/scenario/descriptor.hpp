@@ -54,7 +54,7 @@ class Where : public Condition {
 };
 
 /// Describes events: their stream, and what they must be like. Make one with the functions below.
-struct Descriptor {
+struct [[nodiscard]] Descriptor {
   EventKind kind;
   std::string name;
   Condition condition = {};

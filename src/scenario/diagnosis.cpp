@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "rehearse/bag/patterns.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/scenario/internal/streams.hpp"
 
@@ -32,6 +33,26 @@ std::optional<std::string> explain_latched_miss(const RosGraph& graph,
                         : "missed what was published before it joined");
   }
   return std::nullopt;
+}
+
+bool is_unserved(const RosGraph& graph, const Endpoint& client) {
+  return client.role == Role::Client && is_of_a_node(client) &&
+         (!is_part_of_action(client.name) || client.name.ends_with("/send_goal")) &&
+         ever(graph, Role::Server, client.name).empty();
+}
+
+std::optional<std::string> explain_loose_end(const RosGraph& graph, const Endpoint& end) {
+  if (is_unserved(graph, end)) {
+    return fmt::format("{}: {} is a client, and nothing serves it.{}", public_name(end.name),
+                       end.owner, nearest_name(graph, Role::Server, end.name));
+  }
+  if (end.sent == 0 || !end.owner.starts_with("the scenario") || is_infrastructure(end.name) ||
+      !ever(graph, Role::Subscription, end.name).empty()) {
+    return std::nullopt;
+  }
+  const std::string hint = nearest_name(graph, Role::Subscription, end.name);
+  if (hint.empty()) return std::nullopt;
+  return fmt::format("{}: the scenario publishes it, and nothing subscribes.{}", end.name, hint);
 }
 
 }  // namespace
@@ -107,7 +128,25 @@ std::vector<std::string> find_broken_connections(const RosGraph& graph) {
     if (!is_topic || receiver.name == "/clock") continue;
     if (auto line = explain_latched_miss(graph, receiver)) add_once(lines, *line);
   }
+  for (const Endpoint& end : graph.endpoints()) {
+    if (auto line = end.is_alive ? explain_loose_end(graph, end) : std::nullopt)
+      add_once(lines, *line);
+  }
   return lines;
+}
+
+std::optional<std::string> find_stray_client(const RosGraph& graph, const std::string& service) {
+  const auto servers = ever(graph, Role::Server, service);
+  if (servers.empty() || !ever(graph, Role::Client, service).empty()) return std::nullopt;
+  for (const Endpoint& client : graph.endpoints()) {
+    if (client.type != servers.front()->type || !is_unserved(graph, client) ||
+        did_you_mean(public_name(service), {public_name(client.name)}).empty()) {
+      continue;
+    }
+    return fmt::format("it never had a client, and nothing serves \"{}\" for {}. Is one a slip?",
+                       public_name(client.name), client.owner);
+  }
+  return std::nullopt;
 }
 
 std::string describe_servers(const RosGraph& graph, EventKind kind, const std::string& name) {

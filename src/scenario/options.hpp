@@ -76,6 +76,14 @@ struct WatchOptions {
   std::optional<std::string> ns = {};
 };
 
+struct MockPublisherOptions {
+  /// By default, whatever satisfies the subscribers present.
+  std::optional<Qos> qos = {};
+  std::optional<std::string> ns = {};
+  /// By default the scenario fails at its end if it has nodes, and nobody has heard the mock.
+  bool allow_unused = false;
+};
+
 /// For `messages`.
 struct ReadOptions {
   std::optional<Qos> qos = {};

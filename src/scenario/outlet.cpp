@@ -46,16 +46,34 @@ TopicWriter& Outlet::writer_for(const std::optional<Qos>& qos) {
 
 void Outlet::close() {
   if (parcels_.empty()) return;
-  const Audience audience = audience_of(parcels_.front(), writer_for(parcels_.front().qos));
+  const Audience audience =
+      audience_of(writer_for(parcels_.front().qos), parcels_.front().subscribers);
   if (audience.connected + audience.connecting >= audience.needed) return;
   fail(parcels_.front(), audience, "was still held when the scenario ended");
+}
+
+void Outlet::require_audience(const std::optional<Qos>& qos, const Location& where) {
+  const RosGraph& graph = run_.bus().graph();
+  const Endpoint& sender = writer_for(qos).endpoint();
+  const auto hears = [&](const Endpoint* subscription) {
+    return !subscription->is_observer && connects(sender, *subscription);
+  };
+  if (std::ranges::none_of(graph.endpoints(), is_of_a_node) ||
+      std::ranges::any_of(ever(graph, Role::Subscription, topic_), hears) ||
+      audience_of(writer_for(qos), 1).connected > 0) {
+    return;
+  }
+  run_.doubt(
+      where,
+      fmt::format("mock_publisher \"{}\": nobody could hear it.{}", topic_, explain_absence("")),
+      false, "If that is as it should be, pass .allow_unused = true.");
 }
 
 void Outlet::flush() {
   for (; !parcels_.empty(); parcels_.pop_front()) {
     const Parcel& parcel = parcels_.front();
     TopicWriter& writer = writer_for(parcel.qos);
-    const Audience audience = audience_of(parcel, writer);
+    const Audience audience = audience_of(writer, parcel.subscribers);
     const bool is_heard = audience.connected >= audience.needed;
     if (run_.scheduler().now() < parcel.deadline && (!is_heard || audience.connecting > 0)) {
       return deadline_.post_at(parcel.deadline);
@@ -67,9 +85,8 @@ void Outlet::flush() {
   deadline_.cancel();
 }
 
-Outlet::Audience Outlet::audience_of(const Parcel& parcel, const TopicWriter& writer) {
-  Audience audience{.needed =
-                        parcel.subscribers.value_or(writer.endpoint().qos.is_latched() ? 0 : 1)};
+Outlet::Audience Outlet::audience_of(const TopicWriter& writer, std::optional<size_t> subscribers) {
+  Audience audience{.needed = subscribers.value_or(writer.endpoint().qos.is_latched() ? 0 : 1)};
   size_t watches = 0;
   bool shuts_someone_out = false;
   for (const Endpoint* subscription : run_.bus().graph().find(Role::Subscription, topic_)) {
@@ -96,12 +113,15 @@ void Outlet::fail(const Parcel& parcel, const Audience& audience, const std::str
                                   : fmt::format("only {} of {} can hear it.", audience.connected,
                                                 count_of(audience.needed, "subscriber"));
   if (audience.connecting > 0) text += "\nA subscriber's process does not respond to discovery.";
+  run_.fail(parcel.where, text + explain_absence(" To publish anyway, pass .subscribers = 0."));
+}
+
+std::string Outlet::explain_absence(const char* advice) const {
   const RosGraph& graph = run_.bus().graph();
-  if (std::ranges::all_of(graph.find(Role::Subscription, topic_), &Endpoint::is_observer)) {
-    text += fmt::format("\nNo node subscribes to it.{} To publish anyway, pass .subscribers = 0.",
-                        nearest_name(graph, Role::Subscription, topic_));
-  }
-  run_.fail(parcel.where, text);
+  if (!std::ranges::all_of(graph.find(Role::Subscription, topic_), &Endpoint::is_observer))
+    return "";
+  return fmt::format("\nNo node subscribes to it.{}{}",
+                     nearest_name(graph, Role::Subscription, topic_), advice);
 }
 
 }  // namespace rehearse

@@ -128,5 +128,26 @@ SCENARIO(NoSeed, MovesTheClockWithoutLatencyAndJitter, .seeds = many, .latency =
   EXPECT_EQ(expect_event(message<Int32>("/out")).time, 100ms);
 }
 
+/// Whether a message is overtaken by one that the scenario sends after a sleep.
+bool is_overtaken_after(Duration pause) {
+  static std::vector<int> heard;
+  const auto listener = node("listener");
+  for (const char* topic : {"/a", "/b"})
+    listener->create_subscription<Int32>(topic, [](const Int32& in) { heard.push_back(in.data); });
+  Scenario::publish("/a", number(1), {.settle = false});
+  Scenario::sleep_for(pause);
+  Scenario::publish("/b", number(2));
+  return heard.front() == 2;
+}
+
+FAILING_SCENARIO(SomeSeed, LetsAnUnsettledMessageOutlastAShortSleep, SAYS("is_overtaken_after"),
+                 .seeds = many) {
+  EXPECT_FALSE(is_overtaken_after(100us));
+}
+
+SCENARIO(AnySeed, DeliversAnUnsettledMessageWithinItsBounds, .seeds = many) {
+  EXPECT_FALSE(is_overtaken_after(2ms));
+}
+
 }  // namespace
 }  // namespace rehearse::test

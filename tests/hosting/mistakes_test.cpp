@@ -111,7 +111,6 @@ FAILING_SCENARIO(Sim, ACrashFromTheLastMessageFails, SAYS("crashed with SIGABRT"
   publish("/in", number(1));
 }
 
-}  // namespace
 FAILING_SCENARIO(Sim, AServiceWhoseQosDoesNotMatchIsNotReached,
                  SAYS("The request was not sent", "reliability")) {
   const auto server = std::make_shared<rclcpp::Node>("server");
@@ -134,4 +133,49 @@ FAILING_SCENARIO(Sim, AServiceWhoseQosDoesNotMatchIsNotReached,
   call_service<SafetyCheck>("/check");
 }
 
+class Grumbler : public rclcpp::Node {
+ public:
+  Grumbler() : Node("grumbler") {
+    RCLCPP_ERROR(get_logger().get_child("motor"), "at %d degrees", 90);
+    RCLCPP_WARN(rclcpp::get_logger("helper"), "low on %s", "oil");
+    RCLCPP_WARN(get_logger(), "tired");
+  }
+};
+
+SCENARIO(Mistakes, EveryLoggerIsHeardOnce) {
+  launch<Grumbler>();
+  const auto heard = [] {
+    std::vector<std::string> lines;
+    for (const auto& line : messages<rcl_interfaces::msg::Log>("/rosout"))
+      lines.push_back(line.name + ": " + line.msg);
+    return lines;
+  };
+  eventually([&] { return heard().size() >= 3; });
+  settle();
+  EXPECT_THAT(heard(), testing::UnorderedElementsAre("grumbler.motor: at 90 degrees",
+                                                     "helper: low on oil", "grumbler: tired"));
+}
+
+class Dozer : public rclcpp::Node {
+ public:
+  Dozer() : Node("dozer") {}
+
+ private:
+  rclcpp::Publisher<Int32>::SharedPtr out_ = create_publisher<Int32>("out", 1);
+  rclcpp::Subscription<Int32>::SharedPtr in_ =
+      create_subscription<Int32>("in", 1, [this](const Int32& in) {
+        out_->publish(in);
+        std::this_thread::sleep_for(1h);
+      });
+};
+
+FAILING_SCENARIO(Program, ALiveNodeThatDoesNotStopIsNamed, SAYS("node /dozer does not stop"),
+                 .world = World::Live, .hang_limit = 5s) {
+  watch<Int32>("/out");
+  launch<Dozer>();
+  publish("/in", number(1));
+  expect("/out");
+}
+
+}  // namespace
 }  // namespace rehearse::test

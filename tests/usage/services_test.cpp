@@ -132,5 +132,25 @@ FAILING_SCENARIO(Services, AMockDoesNotCompeteWithARealServer,
   mock_service<SafetyCheck>("/check", allow_r1);
 }
 
+FAILING_SCENARIO(Services, AMockWithASlipInItsNameRefutesNothing,
+                 SAYS("the mock of \"/chek\": it never had a client",
+                      "\"/check\" for node /asker")) {
+  mock_service<SafetyCheck>("/chek", SafetyCheck::Response());
+  node("asker")->create_client<SafetyCheck>("/check");
+  refute_service_call("/chek", {.timeout = briefly});
+}
+
+SCENARIO(Services, AnUnusedMockIsNoSlipForAnotherName) {
+  mock_service<SafetyCheck>("/check", SafetyCheck::Response());
+  node("asker")->create_client<SafetyCheck>("/door/interlock");
+  refute_service_call("/check", {.timeout = briefly});
+}
+
+FAILING_SCENARIO(Services, AClientWithNoServerShowsInAReport,
+                 SAYS("/check: node /asker is a client, and nothing serves it")) {
+  node("asker")->create_client<SafetyCheck>("/check");
+  expect<Int32>("/out", {}, {.timeout = briefly});
+}
+
 }  // namespace
 }  // namespace rehearse::test

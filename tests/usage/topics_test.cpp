@@ -322,5 +322,35 @@ FAILING_SCENARIO(ScenarioQos, AppliesToVerbsThatNameNone, SAYS("the scenario off
   publish("/in", number(1));
 }
 
+FAILING_SCENARIO(MockPublisher, NeedsAnAudience,
+                 SAYS("mock_publisher \"/inn\": nobody could hear it", "Did you mean \"/in\"?")) {
+  launch<Doubler>();
+  mock_publisher("/inn", 10ms, number(1));
+  refute_message<Int32>("/out", {.timeout = briefly});
+}
+
+FAILING_SCENARIO(MockPublisher, NeedsAQosThatFits,
+                 SAYS("nobody could hear it", "incompatible QoS policy reliability")) {
+  launch<Doubler>();
+  watch<Int32>("/in");
+  mock_publisher("/in", 10ms, number(1), {.qos = Qos::sensor_data()});
+  refute_message<Int32>("/out", {.timeout = briefly});
+}
+
+SCENARIO(MockPublisher, MayBeUnusedOrOutliveItsSubscriber) {
+  const auto doubler = launch<Doubler>();
+  mock_publisher("/in", 10ms, number(1));
+  mock_publisher("/spare", 10ms, number(1), {.allow_unused = true});
+  expect<Int32>("/out");
+  doubler.stop();
+}
+
+FAILING_SCENARIO(MockPublisher, ASlipInItsNameShowsInAReport,
+                 SAYS("/inn: the scenario publishes it, and nothing subscribes. Did you mean")) {
+  launch<Doubler>();
+  mock_publisher("/inn", 10ms, number(1));
+  expect<Int32>("/out", {}, {.timeout = briefly});
+}
+
 }  // namespace
 }  // namespace rehearse::test

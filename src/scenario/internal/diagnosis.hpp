@@ -25,9 +25,14 @@ std::string list_owners(const std::vector<const Endpoint*>& endpoints);
 std::optional<std::string> explain_mismatch(const RosGraph& graph, const Endpoint& sender,
                                             const Endpoint& receiver);
 
-/// A line for every pair of endpoints that share a name and cannot talk, and for every subscription
-/// that missed a latched message.
+/// A line for every pair of endpoints that share a name and cannot talk, for every subscription
+/// that missed a latched message, for every client with no server, and for a topic of the
+/// scenario's that nearly meets a subscription.
 std::vector<std::string> find_broken_connections(const RosGraph& graph);
+
+/// Says so if `service` has never had a client, while a node's client of its type, under nearly its
+/// name, has never had a server.
+std::optional<std::string> find_stray_client(const RosGraph& graph, const std::string& service);
 
 /// Why there is no server to call under a service's or an action's name, or who it is.
 std::string describe_servers(const RosGraph& graph, EventKind kind, const std::string& name);

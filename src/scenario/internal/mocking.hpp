@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "rehearse/scenario/internal/diagnosis.hpp"
 #include "rehearse/scenario/internal/verb.hpp"
 #include "rehearse/scenario/verbs/common.hpp"
 
@@ -26,8 +27,15 @@ class MockServer : public Resource {
 template <class M, class... Arguments>
 Mock install_mock(Verb& verb, const Stream& stream, Arguments&&... arguments) {
   auto& slot = verb.run().mock_of(stream.kind(), stream.name());
-  if (slot) slot->close();
   const Carrier carrier = carrier_of(stream.kind(), stream.name());
+  if (slot) {
+    slot->close();
+  } else {
+    verb.run().check_at_end([&run = verb.run(), &stream, carrier, where = verb.where()] {
+      if (const auto slip = find_stray_client(run.bus().graph(), carrier.name))
+        run.fail(where, "the mock of \"" + stream.name() + "\": " + *slip);
+    });
+  }
   for (const Endpoint* server : verb.graph().find(Role::Server, carrier.name)) {
     if (server->owner.starts_with("mock_")) continue;
     throw UsageError(server->owner + " already serves it, and both would answer every call");

@@ -38,6 +38,9 @@ class Outlet {
   /// Fails the scenario if a message is held that nobody is there to hear.
   void close();
 
+  /// Fails the scenario if it has nodes, and nobody could ever hear what is sent with `qos`.
+  void require_audience(const std::optional<Qos>& qos, const Location& where);
+
  private:
   struct Audience {
     size_t needed = 0;
@@ -47,7 +50,9 @@ class Outlet {
   };
 
   void flush();
-  Audience audience_of(const Parcel& parcel, const TopicWriter& writer);
+  Audience audience_of(const TopicWriter& writer, std::optional<size_t> subscribers);
+  /// Says so if no node subscribes, with the nearest name and `advice`.
+  [[nodiscard]] std::string explain_absence(const char* advice) const;
   void fail(const Parcel& parcel, const Audience& audience, const std::string& when);
 
   Run& run_;

@@ -48,6 +48,8 @@ class Verb {
 
   /// In sim, runs all that can happen now, if the body called the verb.
   void settle_sim();
+  /// After a stimulus: the same, or else lets it race with what follows.
+  void settle_or_race(bool settles) { settles ? settle_sim() : scheduler().let_race(); }
 
   /// Throws RunEnded if the run has failed. Returns whether the wait's condition came true.
   bool check(Stop stop);

@@ -112,7 +112,7 @@ std::pair<std::string, GoalId> send_goal(const Descriptor& action, const AnyMess
     }
     const GoalId id = client.send_goal(goal, {});
     verb.run().streams().note_stimulus();
-    if (options.settle) verb.settle_sim();
+    verb.settle_or_race(options.settle);
     return std::pair(name, id);
   });
 }
@@ -130,7 +130,7 @@ bool cancel_goal(const Descriptor& goal, const CallOptions& options, const Locat
       verb.fail_on_timeout("No answer came. " +
                            describe_servers(verb.graph(), EventKind::Goal, name));
     }
-    if (options.settle) verb.settle_sim();
+    verb.settle_or_race(options.settle);
     return agreed->value();
   });
 }

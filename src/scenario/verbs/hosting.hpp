@@ -63,11 +63,11 @@ class HostingVerbs {
   static Hosted<> launch_executable(const std::string& package, const Name& program,
                                     const LaunchOptions& options = {},
                                     const Location& where = Location::current()) {
-    return detail::host_executable(package, program, options, where);
+    return Hosted<>{detail::host_executable(package, program, options, where)};
   }
   static Hosted<> launch_executable(const std::string& path, const LaunchOptions& options = {},
                                     const Location& where = Location::current()) {
-    return detail::host_executable("", path, options, where);
+    return Hosted<>{detail::host_executable("", path, options, where)};
   }
 
   /// Spins a node that the scenario has made itself. Its name and parameters are already fixed.

@@ -51,7 +51,7 @@ class ReferenceCheck {
       if (report.empty()) return;
       if (!updates_) {
         verb_.fail(fmt::format(": the outputs differ from the reference\n\n{}{}", report,
-                               can_update(*reference_)
+                               can_update(*reference_) && run_.is_sim()
                                    ? "\n\nIf they are right, run again with REHEARSE_UPDATE=1."
                                    : ""));
       }

@@ -60,7 +60,7 @@ AnyMessage call_service(const Descriptor& service, const AnyMessage& request,
       verb.fail_on_timeout("No response came. " +
                            describe_servers(verb.graph(), EventKind::Request, name));
     }
-    if (options.settle) verb.settle_sim();
+    verb.settle_or_race(options.settle);
     return *response;
   });
 }

@@ -57,12 +57,12 @@ void publish(const std::string& topic, AnyMessage message, const PublishOptions&
     if (!outlet.is_empty()) {
       verb.check(verb.scheduler().wait([&] { return outlet.is_empty(); }, Duration::max()));
     }
-    if (options.settle) verb.settle_sim();
+    verb.settle_or_race(options.settle);
   });
 }
 
 Mock mock_publisher(const std::string& topic, const MessageType& type, Duration period,
-                    std::function<AnyMessage()> generate, const WatchOptions& options,
+                    std::function<AnyMessage()> generate, const MockPublisherOptions& options,
                     const Location& where) {
   return perform("mock_publisher", topic, where, [&](Verb& verb) {
     Run& run = verb.run();
@@ -70,6 +70,8 @@ Mock mock_publisher(const std::string& topic, const MessageType& type, Duration 
     const std::optional<Qos> qos = verb.qos_or_default(options.qos);
     const std::string& name = outlet.writer_for(qos).endpoint().name;
     const Owner& owner = run.scheduler().add_owner(fmt::format("mock_publisher \"{}\"", name));
+    if (!options.allow_unused)
+      run.check_at_end([&outlet, qos, where] { outlet.require_audience(qos, where); });
     auto tick = [&run, &outlet, qos, where, generate = std::move(generate)] {
       outlet.send(
           {run.scheduler().unlocked(generate), qos, 0, run.settings().options.timeout, where});

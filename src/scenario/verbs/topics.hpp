@@ -17,7 +17,7 @@ void watch(const Descriptor& topic, const WatchOptions& options, const Location&
 void publish(const std::string& topic, AnyMessage message, const PublishOptions& options,
              const Location& where);
 Mock mock_publisher(const std::string& topic, const MessageType& type, Duration period,
-                    std::function<AnyMessage()> generate, const WatchOptions& options,
+                    std::function<AnyMessage()> generate, const MockPublisherOptions& options,
                     const Location& where);
 Event expect_next(const Descriptor& descriptor, const ExpectOptions& options,
                   const Location& where);
@@ -57,12 +57,12 @@ class TopicVerbs {
   }
 
   /// Publishes what `generate()` returns once per `period` of ROS time, starting one period from
-  /// now, whether or not anybody listens.
+  /// now. It does not wait for anybody to listen.
   template <class Given = void, std::invocable Generator,
             RosMessage T = std::conditional_t<
                 std::is_void_v<Given>, std::remove_cvref_t<std::invoke_result_t<Generator>>, Given>>
   static Mock mock_publisher(const std::string& topic, Span period, Generator generate,
-                             const WatchOptions& options = {},
+                             const MockPublisherOptions& options = {},
                              const Location& where = Location::current()) {
     return detail::mock_publisher(
         topic, type_of<T>(), period,
@@ -71,7 +71,7 @@ class TopicVerbs {
   }
   template <RosMessage T>
   static Mock mock_publisher(const std::string& topic, Span period, T value,
-                             const WatchOptions& options = {},
+                             const MockPublisherOptions& options = {},
                              const Location& where = Location::current()) {
     return detail::mock_publisher(
         topic, type_of<T>(), period, [shared = AnyMessage(std::move(value))] { return shared; },

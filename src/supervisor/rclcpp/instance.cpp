@@ -55,6 +55,7 @@ class PoolExecutor : public rclcpp::executors::MultiThreadedExecutor {
   void spin() override {
     spinning = true;
     std::vector<std::future<void>> threads;
+    threads.reserve(get_number_of_threads());
     for (size_t i = 0; i < get_number_of_threads(); ++i) {
       threads.push_back(std::async(std::launch::async, [this, i] {
         try {

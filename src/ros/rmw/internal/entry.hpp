@@ -29,6 +29,9 @@ inline constexpr const char* identifier = "rmw_rehearse";
 /// Whether the rmw functions serve the sim world.
 inline constinit bool is_serving = false;
 
+/// How often the calling thread has called rmw_publish, of either rmw.
+inline constinit thread_local uint64_t publishes_of_this_thread = 0;
+
 /// Leaves a function with an error.
 struct Refusal {
   rmw_ret_t code;
@@ -114,6 +117,7 @@ class Shield {
 template <class Function, auto Serve, class... Arguments>
 auto enter(std::atomic<Function*>& hidden, const char* name, Arguments... arguments) {
   using Result = std::invoke_result_t<Function, Arguments...>;
+  if (std::string_view(name) == "rmw_publish") ++publishes_of_this_thread;
   if (!is_for_us(name, arguments...)) {
     if (hidden == nullptr) {
       hidden = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
