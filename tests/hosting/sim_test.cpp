@@ -163,6 +163,11 @@ SIM(TheGraphHasUnitsAndWhatIsUnsupportedSaysSo) {
   const auto node = std::make_shared<rclcpp::Node>("curious");
   EXPECT_THAT(node->get_node_names(), testing::IsSupersetOf({"/curious", "/doubler"}));
   EXPECT_EQ(node->get_publishers_info_by_topic("/out").at(0).node_name(), "doubler");
+#if RCLCPP_VERSION_MAJOR >= 28
+  const auto* support = rosidl_typesupport_cpp::get_message_type_support_handle<Int32>();
+  EXPECT_THAT(node->get_publishers_info_by_topic("/out").at(0).topic_type_hash().value,
+              testing::ElementsAreArray(support->get_type_hash_func(support)->value));
+#endif
   EXPECT_THAT(node->get_topic_names_and_types().at("/in"), ElementsAre("std_msgs/msg/Int32"));
   EXPECT_THROW((void)node->create_publisher<Int32>("n", 1)->get_network_flow_endpoints(),
                rclcpp::exceptions::RCLError);

@@ -13,7 +13,9 @@
 #include <rmw/validate_namespace.h>
 #include <rmw/validate_node_name.h>
 
+#include "rehearse/kernel/error.hpp"
 #include "rehearse/live/rcl/qos.hpp"
+#include "rehearse/live/rcl/type_support.hpp"
 #include "rehearse/ros/rmw/internal/entities.hpp"
 
 namespace rehearse::rmw {
@@ -146,6 +148,16 @@ void count_endpoints(const rmw_node_t* node, const char* name, size_t* count) {
       std::ranges::count_if(world().bus.graph().find(Wanted, name), &Endpoint::is_discovered);
 }
 
+#ifdef REHEARSE_RMW_JAZZY
+/// It is unset for a type that is not installed, as for a peer that sends none.
+rosidl_type_hash_t hash_of(const std::string& type) try {
+  const rosidl_message_type_support_t* support = load_type_support("rosidl_typesupport_cpp", type);
+  return *support->get_type_hash_func(support);
+} catch (const UsageError&) {
+  return rosidl_get_zero_initialized_type_hash();
+}
+#endif
+
 template <Role Wanted>
 void describe_endpoints(const rmw_node_t* node, rcutils_allocator_t* allocator, const char* topic,
                         bool /*as_in_dds*/, rmw_topic_endpoint_info_array_t* infos) {
@@ -163,6 +175,9 @@ void describe_endpoints(const rmw_node_t* node, rcutils_allocator_t* allocator, 
     pass_on(rmw_topic_endpoint_info_set_topic_type(info, endpoint->type.c_str(), allocator));
     info->endpoint_type =
         Wanted == Role::Publisher ? RMW_ENDPOINT_PUBLISHER : RMW_ENDPOINT_SUBSCRIPTION;
+#ifdef REHEARSE_RMW_JAZZY
+    info->topic_type_hash = hash_of(endpoint->type);
+#endif
     info->qos_profile = to_rmw(endpoint->qos);
     std::ranges::copy(gid_of(*endpoint).data, (info++)->endpoint_gid);
   }
