@@ -17,13 +17,12 @@ ExecutorSlot& Graph::executor(std::string name) {
       add_gate(std::make_unique<ExecutorSlot>(plan(), std::move(name))));
 }
 
+// NOLINTBEGIN(readability-make-member-function-const): they change the plan, or allow that.
 GraphNode& Graph::operator[](const std::string& name) { return *plan().find(name).face; }
 
 Topology Graph::topology() const { return plan().describe({}); }
 
-detail::Plan& Graph::plan() { return const_cast<detail::Plan&>(std::as_const(*this).plan()); }
-
-const detail::Plan& Graph::plan() const {
+detail::Plan& Graph::plan() const {
   if (!plan_) throw UsageError("a graph was used after it was moved from");
   return *plan_;
 }
@@ -44,5 +43,6 @@ GraphNode& Graph::add_node(const std::string& name, NodeSpec spec, detail::Recip
 detail::Gate& Graph::add_gate(std::unique_ptr<detail::Gate> gate) {
   return plan().add(std::move(gate));
 }
+// NOLINTEND(readability-make-member-function-const)
 
 }  // namespace rehearse

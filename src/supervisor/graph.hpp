@@ -155,8 +155,7 @@ class Graph {
   [[nodiscard]] Topology topology() const;
 
   /// For Rehearse itself. Throws UsageError once the graph has been moved from.
-  [[nodiscard]] detail::Plan& plan();
-  [[nodiscard]] const detail::Plan& plan() const;
+  [[nodiscard]] detail::Plan& plan() const;
 
  private:
   using MakeNode = std::function<std::unique_ptr<GraphNode>(detail::NodeRecord&)>;

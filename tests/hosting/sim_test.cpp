@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include <rclcpp/version.h>
 #include <rclcpp_action/rclcpp_action.hpp>
 #include <rosgraph_msgs/msg/clock.hpp>
 
