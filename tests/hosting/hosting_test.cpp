@@ -278,7 +278,12 @@ SCENARIO(Hosting, AProgramRunsInTheScenariosProcessTwiceOver) {
 }
 
 FAILING_SCENARIO(Hosting, AProgramThatReturnsFails, SAYS("rclcpp_peer\" returned 3")) {
-  launch_executable(RCLCPP_PROGRAM, {.parameters = {{"factor", 0}}});
+  launch_executable(RCLCPP_PROGRAM, {.parameters = {{"factor", 0}}, .may_shut_down = true});
+  sleep_for(1h);
+}
+
+FAILING_SCENARIO(Hosting, AProgramThatReturnsZeroNeedsLeave, SAYS("returned 0", ".may_shut_down")) {
+  launch_executable(RCLCPP_PROGRAM, {.parameters = {{"factor", -1}}});
   sleep_for(1h);
 }
 
@@ -321,6 +326,11 @@ FAILING_SCENARIO(Transforms, AnOldPoseDoesNotCount,
   sleep_for(1ms);
   publish_transform("map", "base", shifted(2), {.subscribers = 0});
   expect_transform("map", "base", matches({{"translation.x", 1}}), {.timeout = briefly});
+}
+
+FAILING_SCENARIO(Sim, ATransformFromBeforeTheMarkDoesNotCount, SAYS("No new transform")) {
+  publish_transform("map", "base", shifted(1), {.subscribers = 0});
+  expect_transform("map", "base", {}, {.since = mark()});
 }
 
 FAILING_SCENARIO(Transforms, AMissingFrameIsNamed,

@@ -165,9 +165,16 @@ class Dozer : public rclcpp::Node {
   rclcpp::Subscription<Int32>::SharedPtr in_ =
       create_subscription<Int32>("in", 1, [this](const Int32& in) {
         out_->publish(in);
-        std::this_thread::sleep_for(1h);
+        std::this_thread::sleep_for(10min);
       });
 };
+
+FAILING_SCENARIO(Sim, ANodeThatIsStuckInACallbackCannotBeStopped,
+                 SAYS("A callback of the node has not returned")) {
+  const auto dozer = launch<Dozer>();
+  publish("/in", number(1));
+  dozer.stop();
+}
 
 FAILING_SCENARIO(Program, ALiveNodeThatDoesNotStopIsNamed, SAYS("node /dozer does not stop"),
                  .world = World::Live, .hang_limit = 5s) {

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   const auto node = std::make_shared<rclcpp::Node>("peer");
   const int64_t factor = node->declare_parameter("factor", 2);
   if (factor == 0) return 3;
+  if (factor < 0) return 0;
   const auto out = node->create_publisher<Int32>("out", rclcpp::SensorDataQoS());
   const auto in =
       node->create_subscription<Int32>("in", rclcpp::SensorDataQoS(), [&](const Int32& heard) {

@@ -275,6 +275,13 @@ FAILING_SCENARIO(Sim, StoppingAWedgedUnitFailsTheScenario,
   unit.stop();
 }
 
+FAILING_SCENARIO(Sim, RestartingAWedgedUnitFailsTheScenario,
+                 SAYS(R"(restart "/doubler": ShutdownTimeout)")) {
+  const auto unit = launch<Doubler>();
+  unit.inject(Fault::wedge());
+  unit.restart();
+}
+
 SCENARIO(Launches, ACrashedUnitIsRestarted) {
   const auto unit = launch<Doubler>({.ns = "/robot"});
   unit.inject(Fault::crash());
