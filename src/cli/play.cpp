@@ -20,15 +20,18 @@ int play(const std::string& path, const Selection& selection, ReplayOptions opti
   if (!bag.topics().empty()) options.even_if_published = {"*"};
 
   std::optional<Loopback> loopback;
-  if (!on_network) loopback.emplace(Network::from_environment().domain);
+  if (!on_network && !Loopback::is_in_environment())
+    loopback.emplace(Network::from_environment().domain);
   Standalone world(complain, complain);
   Scheduler& scheduler = world.scheduler();
   Player player(world.bus(), scheduler.add_owner("the player"), bag, options,
                 {.keeps_bytes = true});
   // Nothing says when every node has been found.
   scheduler.wait(Standalone::is_interrupted, scheduler.now() + 1s);
-  if (loopback && player.tracks().audience().connected == 0)
-    complain("no subscriber has been found on loopback. To play on the network, pass --network");
+  if (loopback &&
+      player.tracks().audience().connected + player.tracks().audience().connecting == 0) {
+    complain("nothing on loopback subscribes. To reach other nodes, and any robot, pass --network");
+  }
   const size_t needed = options.subscribers.value_or(0);
   const auto is_heard = [&] { return player.tracks().audience().connected >= needed; };
   if (!is_heard()) complain("waiting for " + count_of(needed, "subscriber"));

@@ -168,6 +168,13 @@ Loopback::~Loopback() {
   for (const auto& [name, value] : original_environment_) set_variable(name, value);
 }
 
+bool Loopback::is_in_environment() {
+  const bool follows_range = localhost_only_for("rmw_").empty();
+  return environment("ROS_LOCALHOST_ONLY") == "1" ||
+         (follows_range && environment("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" &&
+          !environment("ROS_STATIC_PEERS"));
+}
+
 std::string Loopback::localhost_only_for(const std::string& rmw) {
   // From Jazzy on the variable only draws warnings, and ROS_AUTOMATIC_DISCOVERY_RANGE does its job.
 #if defined(REHEARSE_ROS) && __has_include(<rmw/discovery_options.h>)

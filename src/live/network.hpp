@@ -34,6 +34,9 @@ class Loopback {
   Loopback& operator=(const Loopback&) = delete;
   ~Loopback();
 
+  /// Whether the user has asked for as much, by a variable that this ROS 2 follows.
+  static bool is_in_environment();
+
   /// The value of `ROS_LOCALHOST_ONLY` that keeps a process on the given rmw confined.
   static std::string localhost_only_for(const std::string& rmw);
 
