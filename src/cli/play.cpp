@@ -28,8 +28,8 @@ int play(const std::string& path, const Selection& selection, ReplayOptions opti
                 {.keeps_bytes = true});
   // Nothing says when every node has been found.
   scheduler.wait(Standalone::is_interrupted, scheduler.now() + 1s);
-  if (loopback &&
-      player.tracks().audience().connected + player.tracks().audience().connecting == 0) {
+  const Tracks::Audience found = player.tracks().audience();
+  if (loopback && found.connected + found.connecting == 0) {
     complain("nothing on loopback subscribes. To reach other nodes, and any robot, pass --network");
   }
   const size_t needed = options.subscribers.value_or(0);

@@ -11,9 +11,6 @@
 namespace rehearse {
 namespace {
 
-/// The action's own name, for a part of one.
-std::string public_name(const std::string& name) { return name.substr(0, name.find("/_action/")); }
-
 void add_once(std::vector<std::string>& lines, std::string line) {
   if (std::ranges::find(lines, line) == lines.end()) lines.push_back(std::move(line));
 }
@@ -56,6 +53,8 @@ std::optional<std::string> explain_loose_end(const RosGraph& graph, const Endpoi
 }
 
 }  // namespace
+
+std::string public_name(const std::string& name) { return name.substr(0, name.find("/_action/")); }
 
 std::string nearest_name(const RosGraph& graph, Role role, const std::string& name) {
   std::vector<std::string> names;

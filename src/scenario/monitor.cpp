@@ -4,6 +4,7 @@
 
 #include "rehearse/message/print.hpp"
 #include "rehearse/scenario/internal/expectation.hpp"
+#include "rehearse/scenario/internal/report.hpp"
 
 namespace rehearse::detail {
 
@@ -73,6 +74,10 @@ void Monitor::set_deadline(std::optional<Duration> time) {
   alarm_.cancel();
   // An event that comes exactly at the deadline has met it.
   if (time && *time < forever) alarm_.post_at(*time + Duration(1));
+}
+
+std::string Monitor::why_not_exercised() const {
+  return report_no_match(run_.bus().graph(), target(0), target(0).stream().events().size());
 }
 
 void Monitor::catch_up() {

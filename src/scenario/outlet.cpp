@@ -54,13 +54,13 @@ void Outlet::close() {
 
 void Outlet::require_audience(const std::optional<Qos>& qos, const Location& where) {
   const RosGraph& graph = run_.bus().graph();
-  const Endpoint& sender = writer_for(qos).endpoint();
+  const TopicWriter& writer = writer_for(qos);
   const auto hears = [&](const Endpoint* subscription) {
-    return !subscription->is_observer && connects(sender, *subscription);
+    return !subscription->is_observer && connects(writer.endpoint(), *subscription);
   };
   if (std::ranges::none_of(graph.endpoints(), is_of_a_node) ||
       std::ranges::any_of(ever(graph, Role::Subscription, topic_), hears) ||
-      audience_of(writer_for(qos), 1).connected > 0) {
+      audience_of(writer, 1).connected > 0) {
     return;
   }
   run_.doubt(

@@ -40,7 +40,7 @@ class Monitor {
   virtual void check(size_t index, const Event& event) = 0;
   virtual void miss_deadline() {}
   /// "There was no message on ...".
-  [[nodiscard]] virtual std::string why_not_exercised() const = 0;
+  [[nodiscard]] virtual std::string why_not_exercised() const;
   /// Whether it is enough that the first stream could have been heard, as for a refutation.
   [[nodiscard]] virtual bool holds_in_silence() const { return false; }
   /// What was still to be seen when it ended, if anything was.

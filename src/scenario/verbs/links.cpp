@@ -8,6 +8,7 @@
 #include "rehearse/events/matchers.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/message/print.hpp"
+#include "rehearse/scenario/internal/diagnosis.hpp"
 #include "rehearse/scenario/internal/verb.hpp"
 
 namespace rehearse {
@@ -35,8 +36,7 @@ std::string explain_idleness(const RosGraph& graph, const std::string& name,
   if (fault.kind == LinkFault::Kind::Partition) return "Nothing was sent across it.";
   std::vector<std::string> names;
   for (const Endpoint& endpoint : graph.endpoints()) {
-    if (!endpoint.is_observer)
-      names.push_back(endpoint.name.substr(0, endpoint.name.find("/_action/")));
+    if (!endpoint.is_observer) names.push_back(public_name(endpoint.name));
   }
   if (name.find('*') == std::string::npos && std::ranges::count(names, name) == 0)
     return "No node uses that name." + did_you_mean(name, names);

@@ -26,10 +26,6 @@ class Always : public Monitor {
     violate(fmt::format(" does not hold\n\nExpected: {}\nThe {} {}:\n{}", target(0).requirement(),
                         noun_for(event.kind), identify(event), report_findings(target(0), event)));
   }
-
-  [[nodiscard]] std::string why_not_exercised() const override {
-    return report_no_match(run().bus().graph(), target(0), target(0).stream().events().size());
-  }
 };
 
 class Never : public Monitor {
@@ -47,10 +43,6 @@ class Never : public Monitor {
     if (!target(0).accepts(event)) return;
     violate(fmt::format(" does not hold: there was a {}\n\nRefuted: {}\nFound:\n{}",
                         noun_for(event.kind), target(0).requirement(), list_events({&event})));
-  }
-
-  [[nodiscard]] std::string why_not_exercised() const override {
-    return report_no_match(run().bus().graph(), target(0), target(0).stream().events().size());
   }
 
   [[nodiscard]] bool holds_in_silence() const override { return true; }
