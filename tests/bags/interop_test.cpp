@@ -19,8 +19,7 @@ Ran rosbags(std::vector<std::string> arguments) {
 }
 
 Ran mcap_core(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {"node", INTEROP_SCRIPTS "/peer.mjs"});
-  return run_command(arguments);
+  return run_node(INTEROP_SCRIPTS "/peer.mjs", std::move(arguments));
 }
 
 std::vector<Entry> varied_entries() {

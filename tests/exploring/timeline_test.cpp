@@ -18,7 +18,7 @@ void check_page(const std::string& bag, const std::string& checks,
   ASSERT_EQ(written.code, 0) << written.err;
   SKIP_UNLESS_THERE_IS(browser_driver);
   SKIP_UNLESS_THERE_IS(browser);
-  const Ran ran = run_command({"node", INTEROP_SCRIPTS "/page.mjs", folder / "page.html", checks});
+  const Ran ran = run_node(INTEROP_SCRIPTS "/page.mjs", {folder / "page.html", checks});
   EXPECT_EQ(ran.code, 0) << ran.err;
 }
 

@@ -1,10 +1,10 @@
 // Reads and writes MCAP with `@mcap/core`, for tests and benchmarks to compare with.
 
-import { createReadStream } from "node:fs";
+import { createReadStream, writeFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 
-import { McapIndexedReader, McapStreamReader, McapWriter } from "@mcap/core";
-import { FileHandleReadable, FileHandleWritable } from "@mcap/nodejs";
+import { McapIndexedReader, McapStreamReader, McapWriter, TempBuffer } from "@mcap/core";
+import { FileHandleReadable } from "@mcap/nodejs";
 import { loadDecompressHandlers } from "@mcap/support";
 import zstd from "@foxglove/wasm-zstd";
 import lz4 from "lz4js";
@@ -46,9 +46,9 @@ function list(path, reader) {
 async function write(path, compression) {
   await zstd.isLoaded;
   const compress = { zstd: zstd.compress, lz4: lz4.compress }[compression];
-  const file = await open(path, "w");
+  const writable = new TempBuffer();
   const writer = new McapWriter({
-    writable: new FileHandleWritable(file),
+    writable,
     useChunks: compression !== "unchunked",
     chunkSize: 2000,
     compressChunk: compress && ((data) => ({ compression, compressedData: compress(data) })),
@@ -67,7 +67,7 @@ async function write(path, compression) {
     await writer.addMessage({ channelId, sequence: 0, logTime: BigInt(i), publishTime: 0n, data });
   }
   await writer.end();
-  await file.close();
+  writeFileSync(path, writable.get());
 }
 
 /** Prints the nanoseconds that each message takes with the faster reader, once that is warm. */

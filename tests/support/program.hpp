@@ -33,6 +33,12 @@ inline Ran run_command(const std::vector<std::string>& command) {
           read_file(folder / "err")};
 }
 
+inline Ran run_node(const std::string& script, std::vector<std::string> arguments) {
+  // With V8's background tasks, Node can deadlock as it exits (nodejs/node#54918).
+  arguments.insert(arguments.begin(), {"node", "--single-threaded", script});
+  return run_command(arguments);
+}
+
 inline Ran program(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), REHEARSE_PROGRAM);
   return run_command(arguments);
