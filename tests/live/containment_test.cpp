@@ -10,6 +10,7 @@
 #include <sstream>
 #include <thread>
 
+#include <gtest/gtest-spi.h>
 #include <rehearse/live/network.hpp>
 
 #include "support/bags.hpp"
@@ -170,6 +171,11 @@ TEST_F(Family, GoesWhenTheScenarioIsKilled) {
   ASSERT_NO_FATAL_FAILURE(start("1"));
   kill(scenario(), SIGKILL);
   EXPECT_TRUE(comes_true([this] { return is_gone(); }));
+}
+
+TEST(Program, ThatHangsIsNotTakenForOneThatFailed) {
+  const ChildProcess hung({{"sleep", "infinity"}}, [] {});
+  EXPECT_NONFATAL_FAILURE(finish(hung, 1ms), "did not end");
 }
 
 }  // namespace
