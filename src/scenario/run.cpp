@@ -136,8 +136,7 @@ void Run::fail(Place place, const std::string& text) {
 }
 
 void Run::doubt(Place place, const std::string& text, bool is_allowed, const std::string& advice) {
-  const bool is_default = !is_sim() || settings_.trial.seed == settings_.options.seed.value_or(0);
-  if (is_default && !is_allowed) return fail(place, text + "\n" + advice);
+  if (settings_.has_own_seed() && !is_allowed) return fail(place, text + "\n" + advice);
   remarks_.push_back(fmt::format("{}:{}: {}", std::filesystem::path(place.file).filename().string(),
                                  place.line, text));
 }

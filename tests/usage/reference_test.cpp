@@ -196,6 +196,14 @@ SCENARIO(Reference, IsWrittenByAnUpdateAndThenMatches) {
   expect_matches_recording(folder / "expected/out.mcap");
 }
 
+SCENARIO(Reference, IsWrittenByAScenarioThatHasASeed, .seed = 7) {
+  const Scratch folder;
+  launch<Doubler>();
+  replay(robot_bag(folder, {}));
+  expect_matches_recording(folder / "out.mcap", {.update = true});
+  EXPECT_THAT(numbers_in(Bag(folder / "out.mcap")), ElementsAre(0, 2, 4));
+}
+
 SCENARIO(Sim, AnUpdateInPlaceKeepsTheInputs) {
   const Scratch folder;
   launch<Doubler>();

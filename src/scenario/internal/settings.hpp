@@ -21,6 +21,12 @@ struct Settings {
   /// Where `REHEARSE_RECORD` puts the scenario's recording, if it is set.
   [[nodiscard]] std::optional<std::string> recording_path() const;
 
+  /// Whether this run has the seed that the scenario has when nothing asks for another. A live run
+  /// always has.
+  [[nodiscard]] bool has_own_seed() const {
+    return world == World::Live || trial.seed == options.seed.value_or(0);
+  }
+
   ScenarioOptions options;
   /// "Suite.Name".
   std::string name;

@@ -31,8 +31,7 @@ class ReferenceCheck {
         options_(options),
         // Other seeds are checked against what the scenario's own wrote.
         updates_((options.update || run_.settings().updates_references) &&
-                 run_.settings().trial.seed == run_.settings().options.seed.value_or(0) &&
-                 !run_.settings().is_repeat) {}
+                 run_.settings().has_own_seed() && !run_.settings().is_repeat) {}
 
   void run() {
     finish_replays();
