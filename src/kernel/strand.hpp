@@ -75,6 +75,7 @@ class Strand {
   }
   /// Between `true` and the matching `false`, there are no sync points.
   void shield(bool is_shielded) { shields_ += is_shielded ? 1 : -1; }
+  class Shield;
   /// Notes a look at the clock. A strand that keeps looking and never blocks is waiting for time to
   /// pass, so from then on looking takes time.
   void note_poll();
@@ -162,6 +163,22 @@ class Strand {
   std::unique_ptr<Job> alarm_;
   const Scheduler::Until* done_ = nullptr;
   Duration deadline_{};
+};
+
+/// While this exists, `strand` has no sync points. It may be null.
+class Strand::Shield {
+ public:
+  explicit Shield(Strand* strand) : strand_(strand) {
+    if (strand_ != nullptr) strand_->shield(true);
+  }
+  Shield(const Shield&) = delete;
+  Shield& operator=(const Shield&) = delete;
+  ~Shield() {
+    if (strand_ != nullptr) strand_->shield(false);
+  }
+
+ private:
+  Strand* strand_;
 };
 
 }  // namespace rehearse

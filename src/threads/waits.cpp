@@ -153,12 +153,10 @@ int pthread_once(pthread_once_t* once, void (*initialize)()) {
   constexpr int done = 2;
   if (captive() == nullptr || (*once & done) != 0) return libc().pthread_once(once, initialize);
   while ((*once & in_progress) != 0) wait_on(*captive(), once, {.what = "a call_once"});
+  const std::unique_ptr<pthread_once_t, void (*)(void*)> even_if_it_throws(
+      once, [](void* address) { wake(address); });
   // As for a static. And glibc's own calls hold locks that cannot be seen.
-  captive()->shield(true);
-  const std::unique_ptr<pthread_once_t, void (*)(void*)> even_if_it_throws(once, [](void* address) {
-    if (Strand* self = captive()) self->shield(false);
-    wake(address);
-  });
+  const Strand::Shield shield(captive());
   return libc().pthread_once(once, initialize);
 }
 

@@ -97,22 +97,6 @@ bool is_for_us(std::string_view name, [[maybe_unused]] Arguments... arguments) {
   return is_serving;
 }
 
-/// Nothing in this rmw is locked, so no thread may be paused inside it.
-class Shield {
- public:
-  Shield() {
-    if (strand_ != nullptr) strand_->shield(true);
-  }
-  Shield(const Shield&) = delete;
-  Shield& operator=(const Shield&) = delete;
-  ~Shield() {
-    if (strand_ != nullptr) strand_->shield(false);
-  }
-
- private:
-  Strand* strand_ = Strand::current();
-};
-
 /// `Serve` throws to fail. If it returns nothing, the result is RMW_RET_OK.
 template <class Function, auto Serve, class... Arguments>
 auto enter(std::atomic<Function*>& hidden, const char* name, Arguments... arguments) {
@@ -125,7 +109,8 @@ auto enter(std::atomic<Function*>& hidden, const char* name, Arguments... argume
     }
     return hidden.load()(arguments...);
   }
-  const Shield shield;
+  // Nothing in this rmw is locked, so no thread may be paused inside it.
+  const Strand::Shield shield(Strand::current());
   try {
     if constexpr (std::is_void_v<decltype(Serve(arguments...))>) {
       Serve(arguments...);
