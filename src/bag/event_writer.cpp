@@ -35,6 +35,15 @@ class Slot {
 constexpr uint8_t request_received = 1;
 constexpr uint8_t response_sent = 2;
 
+/// Those of all the publishers of a message's topic, with its own publisher's first.
+std::vector<Qos> offers_for(const RosGraph& graph, const Event& message) {
+  std::vector<Qos> offers{graph.endpoints()[message.source].qos};
+  for (const Endpoint* other : graph.find(Role::Publisher, std::string(message.name))) {
+    if (other->id != message.source) offers.push_back(other->qos);
+  }
+  return offers;
+}
+
 }  // namespace
 
 const MessageType& EventWriter::wrapper(const std::string& name,
@@ -48,10 +57,7 @@ void EventWriter::write(Recorder& recorder, const Event& event, Duration time) {
   const std::string name(event.name);
   const auto sequence = static_cast<uint32_t>(event.seq);
   if (event.kind == EventKind::Message) {
-    std::vector<Qos> offers{graph_.endpoints()[event.source].qos};
-    for (const Endpoint* other : graph_.find(Role::Publisher, name)) {
-      if (other->id != event.source) offers.push_back(other->qos);
-    }
+    const auto offers = [&] { return offers_for(graph_, event); };
     return recorder.write_offered(name, event.payload, time, offers, sequence);
   }
   if (event.kind == EventKind::Lifecycle || event.kind == EventKind::Fault) {

@@ -162,15 +162,15 @@ Recorder::~Recorder() noexcept(false) {
 
 void Recorder::write(const std::string& topic, const AnyMessage& message, Duration time,
                      const Qos& qos, uint32_t sequence) {
-  write_offered(topic, message, time, {qos}, sequence);
+  write_offered(topic, message, time, [&] { return std::vector{qos}; }, sequence);
 }
 
 void Recorder::write_offered(const std::string& topic, const AnyMessage& message, Duration time,
-                             const std::vector<Qos>& offers, uint32_t sequence) {
+                             const std::function<std::vector<Qos>()>& offers, uint32_t sequence) {
   const MessageType& type = message.type();
   const std::string& schema = state_->schema_of(type);
   const BagTopic* own = state_->topic(topic, type.name(), schema, [&] {
-    return BagTopic{topic, type.name(), "cdr", "ros2msg", schema, offers};
+    return BagTopic{topic, type.name(), "cdr", "ros2msg", schema, offers()};
   });
   if (own != nullptr) state_->write(*own, time, sequence, serialize(message));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,9 +61,10 @@ class Recorder {
   void write(const std::string& topic, const AnyMessage& message, Duration time,
              const Qos& qos = {}, uint32_t sequence = 0);
 
-  /// The same for a topic that has several publishers, each with its offer.
+  /// The same for a topic that has several publishers, each with its offer. Only a topic's first
+  /// message asks for `offers`.
   void write_offered(const std::string& topic, const AnyMessage& message, Duration time,
-                     const std::vector<Qos>& offers, uint32_t sequence);
+                     const std::function<std::vector<Qos>()>& offers, uint32_t sequence);
 
   template <RosMessage T>
   void write(const std::string& topic, T message, Duration time, const Qos& qos = {}) {
