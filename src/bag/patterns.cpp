@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/bus/names.hpp"
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/message/print.hpp"
@@ -38,7 +39,7 @@ bool is_infrastructure(const std::string& topic) {
   return topic == "/rosout" || topic == "/parameter_events" || topic == "/clock" ||
          topic == "/events/write_split" || topic == "/events/read_split" ||
          topic.starts_with("/rehearse/") || topic.ends_with("/_service_event") ||
-         topic.find("/_action/") != std::string::npos;
+         is_part_of_action(topic);
 }
 
 }  // namespace rehearse

@@ -8,7 +8,7 @@ using namespace action_protocol;
 
 ActionWitness::ActionWitness(Bus& bus, const std::string& name) : bus_(bus) {
   if (!is_part_of_action(name)) return;
-  action_ = name.substr(0, name.find("/_action/"));
+  action_ = public_name(name);
   part_ = name.substr(name.rfind('/') + 1);
 }
 

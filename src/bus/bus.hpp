@@ -6,6 +6,7 @@
 #include <string>
 
 #include "rehearse/bus/graph.hpp"
+#include "rehearse/bus/names.hpp"
 #include "rehearse/bus/transport.hpp"
 #include "rehearse/events/log.hpp"
 #include "rehearse/kernel/scheduler.hpp"
@@ -61,11 +62,5 @@ class Listing {
   RosGraph& graph_;
   Endpoint* endpoint_;
 };
-
-/// Whether `name` is one of the topics and services that an action is made of. Their traffic enters
-/// the event log as goals, feedback and results, not as messages and requests.
-inline bool is_part_of_action(const std::string& name) {
-  return name.find("/_action/") != std::string::npos;
-}
 
 }  // namespace rehearse

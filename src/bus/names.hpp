@@ -44,4 +44,15 @@ class Remapping {
   std::map<std::string, std::string> rules_;
 };
 
+/// Whether `name` is one of the topics and services that an action is made of. Their traffic enters
+/// the event log as goals, feedback and results, not as messages and requests.
+inline bool is_part_of_action(const std::string& name) {
+  return name.find("/_action/") != std::string::npos;
+}
+
+/// The action's own name for a part of one, and any other name as it is.
+inline std::string public_name(const std::string& name) {
+  return name.substr(0, name.find("/_action/"));
+}
+
 }  // namespace rehearse

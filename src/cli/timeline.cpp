@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/bag/event_writer.hpp"
+#include "rehearse/bus/names.hpp"
 #include "rehearse/cli/json.hpp"
 #include "rehearse/events/lifecycle.hpp"
 #include "rehearse/events/link_fault.hpp"
@@ -40,10 +41,9 @@ StreamId stream_of(const std::string& carrier, const std::string& kind) {
       {{"/_action/feedback", "message"}, "feedback"},
       {{"/_action/cancel_goal", "request"}, "cancel"},
       {{"/_action/get_result", "response"}, "result"}};
-  const size_t at = std::min(carrier.find("/_action/"), carrier.size());
-  const auto part = parts.find({carrier.substr(at), kind});
-  return part == parts.end() ? StreamId(carrier, kind)
-                             : StreamId(carrier.substr(0, at), part->second);
+  const std::string action = public_name(carrier);
+  const auto part = parts.find({carrier.substr(action.size()), kind});
+  return part == parts.end() ? StreamId(carrier, kind) : StreamId(action, part->second);
 }
 
 class TimelineReader {
@@ -125,10 +125,10 @@ class TimelineReader {
     // Those of service_msgs/msg/ServiceEventInfo.
     const bool is_request = field(event, "info.event_type").value().number() < 2;
     StreamId stream = stream_of(service, is_request ? "request" : "response");
-    if (is_of_scenario_ && stream.first.find("/_action/") != std::string::npos) {
+    if (is_of_scenario_ && is_part_of_action(stream.first)) {
       // A scenario records only the goals that are refused, and a request with each result.
       if (is_request) return;
-      stream = {service.substr(0, service.find("/_action/")), "rejected"};
+      stream = {public_name(service), "rejected"};
     }
     add_routed(stream);
     append_brief_json(field(event, is_request ? "request[0]" : "response[0]").value_or(event),

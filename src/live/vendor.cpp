@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/bus/names.hpp"
+
 namespace rehearse {
 namespace {
 
@@ -41,8 +43,7 @@ std::optional<std::string> find_vendor_problem(const RosGraph& graph, const std:
       return fmt::format(
           "the {} of \"{}\" runs on {}. Services and actions do not work across DDS vendors, in "
           "ROS 2 itself, and the scenario uses {}. Start that process with RMW_IMPLEMENTATION={}.",
-          theirs == Role::Server ? "server" : "client",
-          service.substr(0, service.find("/_action/")), peer->foreign_vendor,
+          theirs == Role::Server ? "server" : "client", public_name(service), peer->foreign_vendor,
           vendor_of_rmw(own_rmw), own_rmw);
     }
   }

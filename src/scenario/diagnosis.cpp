@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "rehearse/bag/patterns.hpp"
+#include "rehearse/bus/names.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/scenario/internal/streams.hpp"
 
@@ -53,8 +54,6 @@ std::optional<std::string> explain_loose_end(const RosGraph& graph, const Endpoi
 }
 
 }  // namespace
-
-std::string public_name(const std::string& name) { return name.substr(0, name.find("/_action/")); }
 
 std::string nearest_name(const RosGraph& graph, Role role, const std::string& name) {
   std::vector<std::string> names;

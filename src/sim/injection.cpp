@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "rehearse/bus/names.hpp"
 #include "rehearse/events/link_fault.hpp"
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/message/text_record.hpp"
@@ -22,10 +23,6 @@ bool edits_numbers(const LinkFault& fault) {
 
 bool is_of(const Endpoint& endpoint, const std::optional<std::string>& node) {
   return !node || node_of(endpoint.owner) == *node;
-}
-
-std::string action_or_whole(const std::string& name) {
-  return name.substr(0, name.find("/_action/"));
 }
 
 void validate(const LinkFault& fault, const LinkOptions& options) {
@@ -103,7 +100,7 @@ void Injection::apply(const Link& link, Passage& passage) {
   was_used_ = true;
   last_struck_ = message;
   strikes_ += is_new ? 1 : 0;
-  log(action_or_whole(link.to.name), "struck", link.from.owner, link.to.owner);
+  log(public_name(link.to.name), "struck", link.from.owner, link.to.owner);
 }
 
 bool Injection::separates(const Endpoint& first, const Endpoint& second) const {
@@ -126,13 +123,13 @@ Duration Injection::hide(const Endpoint& endpoint) {
   if (Dice(mix(seed_, endpoint.id)).fraction() > options_.chance || strikes_ >= options_.times)
     return {};
   ++strikes_;
-  log(action_or_whole(endpoint.name), "struck", "", endpoint.owner);
+  log(public_name(endpoint.name), "struck", "", endpoint.owner);
   return fault_.span;
 }
 
 bool Injection::covers(const std::string& name) const {
   return fnmatch(pattern_.c_str(), name.c_str(), 0) == 0 ||
-         fnmatch(pattern_.c_str(), action_or_whole(name).c_str(), 0) == 0;
+         fnmatch(pattern_.c_str(), public_name(name).c_str(), 0) == 0;
 }
 
 bool Injection::concerns(const Link& link) const {

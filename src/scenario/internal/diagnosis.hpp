@@ -11,9 +11,6 @@
 
 namespace rehearse {
 
-/// The action's own name, for a part of one.
-std::string public_name(const std::string& name);
-
 /// ` Did you mean "<name>"?` with the nearest name that has an endpoint in `role`, or nothing.
 std::string nearest_name(const RosGraph& graph, Role role, const std::string& name);
 
