@@ -41,8 +41,9 @@ class Flowchart {
     const auto [entry, is_new] = ids_.try_emplace({outline, name}, fmt::format("n{}", ids_.size()));
     if (is_new) {
       const auto [open, close] = brackets.at(static_cast<size_t>(outline));
+      // A `<br>` would make Mermaid decode the label early, and then find formulas and icons in it.
       boxes_ += fmt::format("  {}{}\"{}{}\"{}\n", entry->second, open, as_label(name),
-                            note.empty() ? "" : "<br>" + as_label(note), close);
+                            note.empty() ? "" : " (" + as_label(note) + ")", close);
     }
     return entry->second;
   }

@@ -151,16 +151,16 @@ TEST(ScenarioRecording, IsDrawn) {
   const std::string path = record_specimen(folder, "Supervises");
   const Ran dataflow = program({"graph", path});
   EXPECT_EQ(dataflow.code, 0) << dataflow.err;
-  EXPECT_EQ(dataflow.out, R"(flowchart LR
+  EXPECT_EQ(dataflow.out, R"-(flowchart LR
   n0["/counter"]
   n1["/doubler"]
   n2["/user"]
-  n3(["/in<br>std_msgs/msg/Int32"])
-  n4(["/out<br>std_msgs/msg/Int32"])
+  n3(["/in (std_msgs/msg/Int32)"])
+  n4(["/out (std_msgs/msg/Int32)"])
   n0 --> n3
   n1 --> n4
   n3 --> n1
-)");
+)-");
   EXPECT_THAT(program({"graph", path, "--view", "bring-up"}).out,
               testing::AllOf(HasSubstr("n0 --> n1"), HasSubstr("n3 -. lent .-> n2"),
                              HasSubstr("n4 -. provides .-> n3")));

@@ -73,7 +73,7 @@ TEST(GraphProgram, DrawsAndLintsItself) {
   EXPECT_EQ(strict.output,
             "unread:/waypoint: published by /navigator, and nobody reads it\n1 finding.\n");
   EXPECT_THAT(run_to_end({{DRONE_PROGRAM, "--graph", "bring-up"}}).output,
-              HasSubstr("/imu<br>thread"));
+              HasSubstr("/imu (thread)"));
   EXPECT_EQ(WEXITSTATUS(run_to_end({{DRONE_PROGRAM, "--lint", "--allow"}}).status), 2);
 }
 

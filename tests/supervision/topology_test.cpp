@@ -42,9 +42,9 @@ Graph loose_graph() {
 
 TEST(Program, DrawsBringUpAndDataflow) {
   const Topology topology = sound_graph().topology();
-  EXPECT_EQ(diagram(topology, View::BringUp), R"(flowchart LR
-  n0["/net<br>worker"]
-  n1["/http<br>worker, on demand"]
+  EXPECT_EQ(diagram(topology, View::BringUp), R"-(flowchart LR
+  n0["/net (worker)"]
+  n1["/http (worker, on demand)"]
   n2[/"stack"/]
   n3[("fast")]
   n4[["the program"]]
@@ -53,14 +53,14 @@ TEST(Program, DrawsBringUpAndDataflow) {
   n3 -. runs .-> n1
   n2 -. lent .-> n1
   n4 -. provides .-> n3
-)");
-  EXPECT_EQ(diagram(topology, View::Dataflow), R"(flowchart LR
+)-");
+  EXPECT_EQ(diagram(topology, View::Dataflow), R"-(flowchart LR
   n0["/net"]
   n1["/http"]
-  n2(["/packets<br>std_msgs/msg/Int32"])
+  n2(["/packets (std_msgs/msg/Int32)"])
   n0 --> n2
   n2 --> n1
-)");
+)-");
 }
 
 TEST(Program, KeepsNamesAsTextInADiagram) {
@@ -70,7 +70,7 @@ TEST(Program, KeepsNamesAsTextInADiagram) {
   EXPECT_THAT(
       diagram(graph.topology(), View::BringUp),
       testing::AllOf(
-          testing::HasSubstr(R"(["/#95;x#95;<br>worker"])"),
+          testing::HasSubstr(R"-(["/#95;x#95; (worker)"])-"),
           testing::HasSubstr(
               R"([/"#34;#93;#10;#60;b#62;#96;#42;#36; fa#58;fa#45;x#32;#35;9#59;#37;#37; direction#32;TB"/])")));
 }
