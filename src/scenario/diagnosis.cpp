@@ -33,9 +33,13 @@ std::optional<std::string> explain_latched_miss(const RosGraph& graph,
   return std::nullopt;
 }
 
+/// One of an action's five parts stands for it, so that a report names it once.
+bool is_reported(const std::string& name) {
+  return !is_part_of_action(name) || name.ends_with("/send_goal");
+}
+
 bool is_unserved(const RosGraph& graph, const Endpoint& client) {
-  return client.role == Role::Client && is_of_a_node(client) &&
-         (!is_part_of_action(client.name) || client.name.ends_with("/send_goal")) &&
+  return client.role == Role::Client && is_of_a_node(client) && is_reported(client.name) &&
          ever(graph, Role::Server, client.name).empty();
 }
 
@@ -118,7 +122,7 @@ std::vector<std::string> find_broken_connections(const RosGraph& graph) {
   for (const Endpoint& receiver : graph.endpoints()) {
     const bool is_topic = receiver.role == Role::Subscription;
     if (!receiver.is_alive || (!is_topic && receiver.role != Role::Server)) continue;
-    if (is_part_of_action(receiver.name) && !receiver.name.ends_with("/send_goal")) continue;
+    if (!is_reported(receiver.name)) continue;
     for (const Endpoint* sender :
          graph.find(is_topic ? Role::Publisher : Role::Client, receiver.name)) {
       if (auto line = explain_mismatch(graph, *sender, receiver)) add_once(lines, *line);

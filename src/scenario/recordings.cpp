@@ -63,8 +63,10 @@ void Recordings::write(Recording& recording, const Event& event) {
   constexpr size_t small_message = 4096;
   if (settings_.evidence) {
     const size_t bytes = event.payload.type().footprint(event.payload.data());
-    if (bytes > small_message) evidence_bytes_ += bytes;
-    if (bytes > small_message && evidence_bytes_ > most_evidence) return;
+    if (bytes > small_message) {
+      evidence_bytes_ += bytes;
+      if (evidence_bytes_ > most_evidence) return;
+    }
   }
   write_new_relations(recording);
   if (const std::optional<AnyMessage> route = recording.routes.follow(event))
