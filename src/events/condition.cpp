@@ -1,5 +1,7 @@
 #include "rehearse/events/condition.hpp"
 
+#include <algorithm>
+#include <cfenv>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -57,6 +59,16 @@ class Predicate : public Rule {
   }
 
   [[nodiscard]] bool test(const FieldValue& value) const override { return call(test_, value); }
+
+  /// Which fields a function reads is not known, but the processor flags each <, <=, > and >= that
+  /// meets a NaN.
+  [[nodiscard]] RuleResult judge(const FieldValue& value) const override {
+    std::feclearexcept(FE_INVALID);
+    const bool holds = test(value);
+    if (std::fetestexcept(FE_INVALID) != 0 && has_nan_scalar(value)) return RuleResult::Unknown;
+    return holds ? RuleResult::Holds : RuleResult::Fails;
+  }
+
   [[nodiscard]] std::string phrase() const override { return phrase_; }
 
   void explain(const FieldValue& value, const std::string& path,
@@ -121,6 +133,25 @@ detail::RulePtr detail::predicate(Parameter parameter, Test test, std::string ph
 
 void RuleFor::check(Shape shape, const std::string& path) const {
   if (shape.kind() != kind_) refuse_shape(*this, noun_for(kind_), shape, path);
+}
+
+RuleResult RuleFor::judge(const FieldValue& value) const {
+  return kind_ == Shape::Kind::Number && has_nan_scalar(value) ? RuleResult::Unknown
+                                                               : Rule::judge(value);
+}
+
+bool has_nan_scalar(const FieldValue& value) {
+  if (value.kind() == Shape::Kind::Number) return std::isnan(value.number());
+  const MessageType* type = value.shape().field().message;
+  if (type == nullptr) return false;
+  if (value.kind() == Shape::Kind::Message) {
+    return std::ranges::any_of(
+        type->fields(), [&](const Field& field) { return has_nan_scalar(value.get(field)); });
+  }
+  for (size_t i = 0; i < value.size(); ++i) {
+    if (has_nan_scalar(value.at(i))) return true;
+  }
+  return false;
 }
 
 void refuse_shape(const Rule& rule, std::string_view wanted, Shape shape, const std::string& path) {

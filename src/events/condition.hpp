@@ -26,6 +26,14 @@ struct Finding {
   std::string complaint;
 };
 
+/// The result of a test that takes NaN into account. "And" is the least of several, and "or" the
+/// greatest.
+enum class RuleResult : uint8_t {
+  Fails,
+  Unknown,  ///< It depends on a comparison with a scalar that is NaN.
+  Holds,
+};
+
 /// What a matcher does. Users get one from the functions in matchers.hpp.
 class Rule {
  public:
@@ -39,6 +47,11 @@ class Rule {
   virtual void check(Shape shape, const std::string& path) const = 0;
 
   [[nodiscard]] virtual bool test(const FieldValue& value) const = 0;
+
+  /// For verbs that would pass if `test` were false only because a number is NaN.
+  [[nodiscard]] virtual RuleResult judge(const FieldValue& value) const {
+    return test(value) ? RuleResult::Holds : RuleResult::Fails;
+  }
 
   /// Completes "the value is ...": "> 0", "between 1 and 2".
   [[nodiscard]] virtual std::string phrase() const = 0;

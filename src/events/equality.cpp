@@ -99,20 +99,23 @@ class EqualsList : public Equals {
   std::vector<detail::RulePtr> elements_;
 };
 
-bool same(const FieldValue& left, const FieldValue& right) {
+/// With `excuses_nan`, a scalar of `left` that is NaN counts as equal to anything.
+bool same(const FieldValue& left, const FieldValue& right, bool excuses_nan = false) {
   switch (left.kind()) {
     case Shape::Kind::Bool: return left.boolean() == right.boolean();
-    case Shape::Kind::Number: return left.number() == right.number();
+    case Shape::Kind::Number:
+      return left.number() == right.number() || (excuses_nan && has_nan_scalar(left));
     case Shape::Kind::Text: return left.text() == right.text();
     case Shape::Kind::Message:
       return std::ranges::all_of(left.shape().field().message->fields(), [&](const Field& field) {
-        return same(left.get(field), right.get(field));
+        return same(left.get(field), right.get(field), excuses_nan);
       });
     case Shape::Kind::List: break;
   }
   if (left.size() != right.size()) return false;
   for (size_t i = 0; i < left.size(); ++i) {
-    if (!same(left.at(i), right.at(i))) return false;
+    if (!same(left.at(i), right.at(i), excuses_nan && left.shape().field().message != nullptr))
+      return false;
   }
   return true;
 }
@@ -148,6 +151,12 @@ class EqualsMessage : public Equals {
 
   [[nodiscard]] bool test(const FieldValue& value) const override {
     return same(Converted(value, wanted_.type()).value(), FieldValue(wanted_));
+  }
+
+  [[nodiscard]] RuleResult judge(const FieldValue& value) const override {
+    if (!same(Converted(value, wanted_.type()).value(), FieldValue(wanted_), true))
+      return RuleResult::Fails;
+    return has_nan_scalar(value) ? RuleResult::Unknown : RuleResult::Holds;
   }
   [[nodiscard]] std::string phrase() const override { return to_text(FieldValue(wanted_)); }
 

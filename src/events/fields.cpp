@@ -32,6 +32,16 @@ class Fields : public Rule {
     });
   }
 
+  [[nodiscard]] RuleResult judge(const FieldValue& value) const override {
+    RuleResult outcome = RuleResult::Holds;
+    for (const Part& part : parts_) {
+      const std::optional<FieldValue> inner = part.path.find_in(value);
+      outcome = std::min(outcome, inner ? part.condition->judge(*inner) : RuleResult::Fails);
+      if (outcome == RuleResult::Fails) break;
+    }
+    return outcome;
+  }
+
   [[nodiscard]] std::string phrase() const override { return "{" + describe("") + "}"; }
 
   [[nodiscard]] std::string describe(const std::string& path) const override {

@@ -72,6 +72,15 @@ class Combination : public Rule {
     return !is_nan && std::ranges::none_of(parts_, holds);
   }
 
+  [[nodiscard]] RuleResult judge(const FieldValue& value) const override {
+    const RuleResult decisive = needs_ == Needs::All ? RuleResult::Fails : RuleResult::Holds;
+    RuleResult outcome = opposite(decisive);
+    for (auto part = parts_.begin(); part != parts_.end() && outcome != decisive; ++part) {
+      if (const RuleResult own = (*part)->judge(value); own != opposite(decisive)) outcome = own;
+    }
+    return needs_ == Needs::None ? opposite(outcome) : outcome;
+  }
+
   [[nodiscard]] std::string phrase() const override {
     if (needs_ == Needs::All) return join_phrases(parts_, " and ");
     return fmt::format("{} of ({})", needs_ == Needs::One ? "one" : "none",
@@ -94,6 +103,9 @@ class Negation : public Rule {
   explicit Negation(Condition inner) : inner_(std::move(inner)) {}
   void check(Shape shape, const std::string& path) const override { inner_->check(shape, path); }
   [[nodiscard]] bool test(const FieldValue& value) const override { return !inner_->test(value); }
+  [[nodiscard]] RuleResult judge(const FieldValue& value) const override {
+    return opposite(inner_->judge(value));
+  }
   [[nodiscard]] std::string phrase() const override { return "not " + inner_->phrase(); }
 
  private:
@@ -158,6 +170,16 @@ class Quantifier : public RuleFor {
   [[nodiscard]] bool test(const FieldValue& value) const override {
     if (needs_all_) return value.size() > 0 && first_that_is(false, value) == value.size();
     return first_that_is(true, value) < value.size();
+  }
+
+  [[nodiscard]] RuleResult judge(const FieldValue& value) const override {
+    if (!has_nan_scalar(value)) return Rule::judge(value);
+    RuleResult outcome = element_->judge(value.at(0));
+    for (size_t i = 1; i < value.size(); ++i) {
+      const RuleResult own = element_->judge(value.at(i));
+      outcome = needs_all_ ? std::min(outcome, own) : std::max(outcome, own);
+    }
+    return outcome;
   }
 
   [[nodiscard]] std::string phrase() const override {

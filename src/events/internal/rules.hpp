@@ -23,11 +23,21 @@ Condition make_condition(Arguments&&... arguments) {
 /// The phrases of the conditions, with `separator` between them.
 std::string join_phrases(const std::vector<Condition>& conditions, std::string_view separator);
 
+/// Whether it is NaN, or is a message with a field that is. Elements of a list of numbers do not
+/// count, since NaN is how a scan or a depth image marks a missing reading.
+bool has_nan_scalar(const FieldValue& value);
+
+inline RuleResult opposite(RuleResult outcome) {
+  if (outcome == RuleResult::Unknown) return outcome;
+  return outcome == RuleResult::Holds ? RuleResult::Fails : RuleResult::Holds;
+}
+
 /// A rule for values that must be of one kind.
 class RuleFor : public Rule {
  public:
   explicit RuleFor(Shape::Kind kind) : kind_(kind) {}
   void check(Shape shape, const std::string& path) const override;
+  [[nodiscard]] RuleResult judge(const FieldValue& value) const override;
 
  private:
   Shape::Kind kind_;
