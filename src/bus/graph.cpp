@@ -29,16 +29,31 @@ void RosGraph::remove(Endpoint& endpoint) {
   announce_change();
 }
 
-void RosGraph::remove_all_of(const Owner& maker) {
-  for (Endpoint& endpoint : endpoints_) {
-    if (endpoint.maker == &maker) remove(endpoint);
-  }
+void RosGraph::remove_crashed(Endpoint& endpoint, Duration now) {
+  endpoint.crashed_at = now;
+  crashed_[{endpoint.role, endpoint.name}].push_back(&endpoint);
+  remove(endpoint);
+}
+
+void RosGraph::forget(Endpoint& crashed) {
+  crashed.crashed_at.reset();
+  std::erase(crashed_[{crashed.role, crashed.name}], &crashed);
+  announce_change();
 }
 
 const std::vector<Endpoint*>& RosGraph::find(Role role, const std::string& name) const {
+  return look_up(living_, role, name);
+}
+
+const std::vector<Endpoint*>& RosGraph::find_crashed(Role role, const std::string& name) const {
+  return look_up(crashed_, role, name);
+}
+
+const std::vector<Endpoint*>& RosGraph::look_up(const Index& index, Role role,
+                                                const std::string& name) {
   static const std::vector<Endpoint*> none;
-  const auto found = living_.find({role, name});
-  return found == living_.end() ? none : found->second;
+  const auto found = index.empty() ? index.end() : index.find({role, name});
+  return found == index.end() ? none : found->second;
 }
 
 void RosGraph::announce_change() {

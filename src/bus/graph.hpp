@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,21 +45,37 @@ struct Endpoint {
   /// Its index in the graph.
   uint32_t id = 0;
   bool is_alive = true;
+  /// In sim, when its process crashed. Other nodes list it from then until that process's lease
+  /// ends, which clears this.
+  std::optional<Duration> crashed_at = {};
   /// False while a fault keeps the others from finding it.
   bool is_discovered = true;
   /// A process has been killed, and this one's has not answered since. DDS goes on listing the dead
   /// for up to 20 s, so nothing waits for it.
   bool may_be_dead = false;
-  /// False while a publisher with manual liveliness is past its lease.
+  /// False while a publisher is past its liveliness lease.
   bool is_lively = true;
   /// How many messages a local publisher has sent.
   uint64_t sent = 0;
+  /// When it sent the last of them.
+  Duration last_sent_at = {};
   /// How many messages wait in a local subscription's queue.
   size_t queued = 0;
   /// The client whose request a local server has got last, or is handling, if that is known.
   const Endpoint* caller = nullptr;
   /// A volatile subscription that came after a local publisher had latched a message.
   bool missed_latched = false;
+  /// If rclcpp's intra-process communication is on for it, the manager that it shares with its
+  /// peers.
+  const void* intra_process = nullptr;
+
+  // Traffic that the event log has not seen. Each is the log's seq at the latest such moment, or 0.
+
+  /// Its node asked for subscribers, or for a server, and there were none. It may then have held a
+  /// message or a request back.
+  uint64_t found_no_peer = 0;
+  /// A client sent a request while there was no server.
+  uint64_t lost_request = 0;
 };
 
 /// A publisher or a subscription of this process.
@@ -81,6 +99,19 @@ inline std::string node_of(const std::string& owner) {
   return owner.starts_with("node /") ? owner.substr(owner.find('/')) : "";
 }
 
+/// The process that it belongs to, named as an owner is. A launch is a process, whatever nodes it
+/// has.
+inline const std::string& process_of(const Endpoint& endpoint) {
+  const Owner* process = endpoint.maker != nullptr ? endpoint.maker->process : nullptr;
+  return process != nullptr ? process->name : endpoint.owner;
+}
+
+/// Whether rclcpp hands messages from one to the other itself, with no middleware between them.
+inline bool is_intra_process(const Endpoint& publisher, const Endpoint& subscription) {
+  return publisher.intra_process != nullptr &&
+         publisher.intra_process == subscription.intra_process;
+}
+
 /// Whether it belongs to something under test, and not to the scenario.
 inline bool is_of_a_node(const Endpoint& endpoint) {
   return !endpoint.is_local || endpoint.owner.starts_with("node /");
@@ -88,6 +119,12 @@ inline bool is_of_a_node(const Endpoint& endpoint) {
 
 /// Whether messages flow from `publisher` to `subscription`.
 bool connects(const Endpoint& publisher, const Endpoint& subscription);
+
+/// For how long a message stays available to a subscription. Cyclone DDS applies the publisher's
+/// lifespan, and Fast DDS the subscription's too. `publisher` is null if it is not known.
+inline Duration lifespan_between(const Endpoint* publisher, const Qos& subscription) {
+  return std::min(publisher != nullptr ? publisher->qos.lifespan : forever, subscription.lifespan);
+}
 
 /// Whether requests flow from `client` to `server`, and responses back.
 inline bool serves(const Endpoint& server, const Endpoint& client) {
@@ -104,8 +141,10 @@ class RosGraph {
   /// The reference lives as long as the graph.
   Endpoint& add(Endpoint endpoint);
   void remove(Endpoint& endpoint);
-  /// Removes all of an owner's, though they stay open. In sim they then send and get nothing.
-  void remove_all_of(const Owner& maker);
+  /// The same, but `find_crashed` has it until `forget`. It stays open, and in sim sends and gets
+  /// nothing.
+  void remove_crashed(Endpoint& endpoint, Duration now);
+  void forget(Endpoint& crashed);
 
   [[nodiscard]] const std::deque<Endpoint>& endpoints() const { return endpoints_; }
   std::deque<Endpoint>& endpoints() { return endpoints_; }
@@ -113,14 +152,23 @@ class RosGraph {
   /// The living endpoints of a name in one role, oldest first.
   [[nodiscard]] const std::vector<Endpoint*>& find(Role role, const std::string& name) const;
 
+  /// Those that have crashed, and that other nodes still list.
+  [[nodiscard]] const std::vector<Endpoint*>& find_crashed(Role role,
+                                                           const std::string& name) const;
+
   /// Posts every GraphListener. Adding and removing do so by themselves.
   void announce_change();
 
  private:
   friend class GraphListener;
+  using Index = std::map<std::pair<Role, std::string>, std::vector<Endpoint*>>;
+
+  static const std::vector<Endpoint*>& look_up(const Index& index, Role role,
+                                               const std::string& name);
 
   std::deque<Endpoint> endpoints_;
-  std::map<std::pair<Role, std::string>, std::vector<Endpoint*>> living_;
+  Index living_;
+  Index crashed_;
   std::vector<class GraphListener*> listeners_;
 };
 

@@ -40,6 +40,7 @@ void TopicWriter::write(const AnyMessage& message) {
     bus_.log().record(*stream_,
                       {.time = bus_.scheduler().now(), .payload = message, .source = listing_->id});
   }
+  listing_->last_sent_at = bus_.scheduler().now();
   writer_->write(message);
   ++listing_->sent;
 }
@@ -54,16 +55,19 @@ size_t TopicWriter::audience() const {
 
 TopicReader::TopicReader(Bus& bus, const Owner& owner, const std::string& topic,
                          const MessageType& type, const Qos& qos, Callback callback)
-    : owner_(owner),
+    : scheduler_(bus.scheduler()),
+      owner_(owner),
       listing_(bus, owner, topic_end(Role::Subscription, topic, type, qos)),
       job_(bus.scheduler(), owner, topic,
            [this, callback = std::move(callback)] {
              if (const std::optional<AnyMessage> message = take()) callback(*message);
            }),
-      reader_(bus.transport().open_reader(
-          *listing_, type, [this](const Arrival& arrival) { receive(arrival.message); })) {}
+      reader_(bus.transport().open_reader(*listing_, type,
+                                          [this](const Arrival& arrival) { receive(arrival); })) {}
 
-void TopicReader::receive(const AnyMessage& message) {
+void TopicReader::receive(const Arrival& arrival) {
+  const Duration sent = scheduler_.is_virtual() ? arrival.sent : arrival.time;
+  const Queued message{arrival.message, sent + lifespan_between(arrival.source, listing_->qos)};
   if (queue_.size() == listing_->qos.depth) {
     queue_.pop_front();
     ++dropped_;
@@ -81,10 +85,11 @@ std::optional<AnyMessage> TopicReader::take() {
     --void_turns_;
     return std::nullopt;
   }
-  AnyMessage message = std::move(queue_.front());
+  Queued oldest = std::move(queue_.front());
   queue_.pop_front();
   listing_->queued = queue_.size();
-  return message;
+  if (scheduler_.now() >= oldest.expiry) return std::nullopt;
+  return std::move(oldest.message);
 }
 
 Endpoint watch_end(const std::string& topic, const MessageType& type,
@@ -103,9 +108,7 @@ TopicWatch::TopicWatch(Bus& bus, const Owner& owner, const std::string& topic,
     const auto admits = [&graph = bus.graph(), &self = *listing_](const Event& event) {
       return connects(graph.endpoints()[event.source], self);
     };
-    bus.log().keep(stream, admits, backlog_for(bus, stream, *listing_));
-  } else {
-    bus.log().keep(stream);
+    bus.log().filter(stream, admits, backlog_for(bus, stream, *listing_));
   }
   tap_ = bus.transport().open_tap(*listing_, type, [&bus, &stream](const Arrival& arrival) {
     bus.log().record(

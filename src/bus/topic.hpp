@@ -44,12 +44,19 @@ class TopicReader : public Resource {
   [[nodiscard]] uint64_t dropped() const { return dropped_; }
 
  private:
-  void receive(const AnyMessage& message);
+  struct Queued {
+    AnyMessage message;
+    /// When its lifespan ends.
+    Duration expiry;
+  };
+
+  void receive(const Arrival& arrival);
   std::optional<AnyMessage> take();
 
+  Scheduler& scheduler_;
   const Owner& owner_;
   Listing listing_;
-  std::deque<AnyMessage> queue_;
+  std::deque<Queued> queue_;
   /// Turns of `job_` whose message was pushed out of the queue.
   size_t void_turns_ = 0;
   uint64_t dropped_ = 0;
@@ -61,7 +68,7 @@ class TopicReader : public Resource {
 Endpoint watch_end(const std::string& topic, const MessageType& type,
                    const std::optional<Qos>& qos);
 
-/// Keeps every message of a topic in the event log, starting with the backlog.
+/// The scenario's subscription to a topic. It brings other processes' messages to the event log.
 class TopicWatch : public Resource {
  public:
   /// With no `qos` it hears every publisher. With one it hears those that ROS 2 would match, and

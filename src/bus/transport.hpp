@@ -78,6 +78,20 @@ class Transport : public Resource {
 
   /// From now on a peer is connected only once it has answered again.
   virtual void doubt_peers() {}
+
+  // DDS learns of a crash or of a broken network only when a lease ends. These let sim do the same.
+
+  /// The process of `maker` has died. Its endpoints are silent from now on.
+  virtual void note_crash(const Owner& /*maker*/) {}
+  /// Whether `peer`, which is alive or has crashed lately, is in the graph as `viewer` knows it.
+  [[nodiscard]] virtual bool has_discovered(const Endpoint& viewer, const Endpoint& peer) {
+    return have_met(viewer, peer);
+  }
+  /// Whether `subscription` has heard from `publisher` within the publisher's liveliness lease.
+  [[nodiscard]] virtual bool is_lively(const Endpoint& publisher,
+                                       const Endpoint& /*subscription*/) {
+    return publisher.is_lively;
+  }
 };
 
 }  // namespace rehearse

@@ -40,6 +40,14 @@ enum class LogLevel : uint8_t { Debug = 10, Info = 20, Warn = 30, Error = 40, Fa
 
 using GoalId = std::array<uint8_t, 16>;
 
+/// How far manual or external sim time has run. Without sim time it stays at zero.
+struct SimClockReading {
+  /// The sum of its steps forward.
+  Duration elapsed{};
+  /// The steady time of the latest.
+  Duration stepped_at{};
+};
+
 /// Something that happened in a scenario.
 struct Event {
   /// Its place in the order of all events, from 1.
@@ -58,6 +66,7 @@ struct Event {
   EventKind kind = EventKind::Message;
   /// How a result's goal ended.
   GoalStatus status = GoalStatus::Unknown;
+  SimClockReading sim_clock = {};
 
   /// A copy of the payload. Throws UsageError if that is not a `T`.
   template <RosMessage T>

@@ -43,21 +43,21 @@ Stream& EventLog::stream(EventKind kind, const std::string& name, const MessageT
   return *found;
 }
 
-void EventLog::keep(Stream& stream, Stream::Filter admits, const Stream::Filter& retains) {
-  if (std::exchange(stream.is_kept_, true)) return;
+void EventLog::keep(Stream& stream) {
+  if (!std::exchange(stream.is_kept_, true)) charge(stream.bytes_);
+}
+
+void EventLog::filter(Stream& stream, Stream::Filter admits, const Stream::Filter& retains) {
   stream.admits_ = std::move(admits);
-  if (retains) {
-    std::deque<Event> retained;
-    for (Event& event : stream.events_) {
-      if (retains(event)) {
-        retained.push_back(std::move(event));
-      } else {
-        resize(stream, stream.bytes_ - bytes_of(event));
-      }
+  std::deque<Event> retained;
+  for (Event& event : stream.events_) {
+    if (retains(event)) {
+      retained.push_back(std::move(event));
+    } else {
+      resize(stream, stream.bytes_ - bytes_of(event));
     }
-    stream.events_ = std::move(retained);
   }
-  charge(stream.bytes_);
+  stream.events_ = std::move(retained);
 }
 
 void EventLog::record(Stream& stream, Event event) {
@@ -66,6 +66,7 @@ void EventLog::record(Stream& stream, Event event) {
   event.seq = ++last_seq_;
   event.kind = stream.kind_;
   event.name = stream.name_;
+  event.sim_clock = sim_clock_;
   if (&event.payload.type() != stream.type_) event.payload = convert(event.payload, stream.type());
   for (const auto& sink : sinks_) sink(event);
   if (stream.admits_ && !stream.admits_(event)) return;
@@ -73,16 +74,20 @@ void EventLog::record(Stream& stream, Event event) {
   const size_t bytes = bytes_of(event);
   stream.events_.push_back(std::move(event));
   resize(stream, stream.bytes_ + bytes);
+  if (!stream.observers_.empty()) {
+    // An observer may log events of its own, which can push this one out of the backlog.
+    const Event latest = stream.events_.back();
+    for (const Stream::Observer& observer : stream.observers_) observer(latest);
+  }
   if (stream.is_kept_) {
     scheduler_.stir();
-    for (const auto& observer : stream.observers_) observer();
     return charge(bytes);
   }
 
   const bool has_overflowed =
       stream.lost_through_ > last_mark_.seq || bytes_ - kept_bytes_ > limits_.all_backlogs_bytes;
   const size_t most_bytes = has_overflowed ? limits_.overflowed_bytes : limits_.backlog_bytes;
-  while (stream.events_.size() > limits_.backlog_events ||
+  while ((stream.events_.size() > limits_.backlog_events && stream.observers_.empty()) ||
          (stream.bytes_ > most_bytes && stream.events_.size() > 1)) {
     resize(stream, stream.bytes_ - bytes_of(stream.events_.front()));
     stream.lost_through_ = stream.events_.front().seq;

@@ -20,6 +20,7 @@ namespace rehearse {
 class Stream {
  public:
   using Filter = std::function<bool(const Event&)>;
+  using Observer = std::function<void(const Event&)>;
 
   Stream(EventKind kind, std::string name, const MessageType& type)
       : kind_(kind), name_(std::move(name)), type_(&type) {}
@@ -36,8 +37,9 @@ class Stream {
   /// The index of the first event after `seq`, which may be `events().size()`.
   [[nodiscard]] size_t index_after(uint64_t seq) const;
 
-  /// `observer` is called whenever the stream, which must be kept, has got one more event.
-  void observe(std::function<void()> observer) { observers_.push_back(std::move(observer)); }
+  /// `observer` sees each event from now on, whether or not the stream is kept. The backlog is then
+  /// limited only in bytes.
+  void observe(Observer observer) { observers_.push_back(std::move(observer)); }
 
  private:
   friend class EventLog;
@@ -50,7 +52,7 @@ class Stream {
   uint64_t lost_through_ = 0;
   bool is_kept_ = false;
   Filter admits_;
-  std::vector<std::function<void()>> observers_;
+  std::vector<Observer> observers_;
 };
 
 struct LogLimits {
@@ -80,9 +82,11 @@ class EventLog {
     return index_.contains({kind, name, type.name()});
   }
 
-  /// Keeps the stream from now on, backlog included. `admits`, if given, decides which of the
-  /// events to come belong to it, and `retains` which of the backlog's do.
-  void keep(Stream& stream, Stream::Filter admits = {}, const Stream::Filter& retains = {});
+  /// Keeps the stream from now on, backlog included.
+  void keep(Stream& stream);
+  /// `admits` decides which of the events to come belong to a stream that is not kept yet, and
+  /// `retains` which of the backlog's do.
+  void filter(Stream& stream, Stream::Filter admits, const Stream::Filter& retains);
 
   /// Gives `event` its seq, kind and name, and stores it. Its time and payload must be set.
   void record(Stream& stream, Event event);
@@ -93,6 +97,13 @@ class EventLog {
   [[nodiscard]] uint64_t last_seq() const { return last_seq_; }
   /// The point after all events so far.
   Mark mark() { return last_mark_ = {last_seq_}; }
+  /// The seq for something that happens now and is no event. It is after every mark so far.
+  uint64_t seq_of_now() { return last_seq_ == last_mark_.seq ? ++last_seq_ : last_seq_; }
+
+  /// Events from now on are stamped with this.
+  void set_sim_clock(const SimClockReading& reading) { sim_clock_ = reading; }
+  [[nodiscard]] const SimClockReading& sim_clock() const { return sim_clock_; }
+
   [[nodiscard]] const LogLimits& limits() const { return limits_; }
 
   /// In the order in which they were made.
@@ -112,6 +123,7 @@ class EventLog {
   size_t kept_bytes_ = 0;
   uint64_t last_seq_ = 0;
   Mark last_mark_;
+  SimClockReading sim_clock_;
 };
 
 /// "512 B", "1.5 MiB".

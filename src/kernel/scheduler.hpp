@@ -53,6 +53,8 @@ struct Owner {
   std::function<void(const std::string&)> on_exception = {};
   /// For the layer that made the owner, to find its own record from a thread or a task.
   void* record = nullptr;
+  /// For an rclcpp node, the launch that stands for its process. Null if it is a process by itself.
+  const Owner* process = nullptr;
 
   /// Whether its tasks may wait for days while others run, so that their number must be bounded.
   [[nodiscard]] bool may_fall_far_behind() const { return stalls > 0 || lane != nullptr; }

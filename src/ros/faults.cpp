@@ -11,6 +11,7 @@
 
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
+#include "rehearse/ros/internal/intra_process.hpp"
 #include "rehearse/ros/rmw/internal/entry.hpp"
 #include "rehearse/ros/rmw/world.hpp"
 #include "rehearse/threads/capture.hpp"
@@ -19,9 +20,9 @@ namespace rehearse::ros {
 
 using rclcpp::graph_listener::GraphListener;
 
-// One thread watches the graph for all nodes, and is started by whichever needs it first. That
-// node's faults must spare it. rclcpp keeps it private, which an explicit instantiation may ignore.
-// NOLINTNEXTLINE(misc-use-internal-linkage): a friend defines it.
+// One thread watches the graph for all adopted nodes, and is started by whichever needs it first.
+// That node's faults must spare it. rclcpp keeps it private, which an explicit instantiation may
+// ignore. NOLINTNEXTLINE(misc-use-internal-linkage): a friend defines it.
 std::thread& thread_of(GraphListener& listener);
 template <std::thread GraphListener::* Member>
 struct ListenerAccess {
@@ -34,7 +35,7 @@ namespace {
 
 /// Null once rclcpp has been shut down.
 std::shared_ptr<GraphListener> graph_listener() {
-  const rclcpp::Context::SharedPtr context = rclcpp::contexts::get_global_default_context();
+  const rclcpp::Context::SharedPtr context = scenario_context();
   return context->is_valid() ? context->get_sub_context<GraphListener>(context) : nullptr;
 }
 
@@ -79,6 +80,7 @@ void Faults::crash() {
       rmw::pass_on(rcl_logging_rosout_fini_publisher_for_node(node));
     rmw::cut_off(rcl_node_get_rmw_handle(node));
   }
+  remove_crashed_intra_process_subscriptions();
 }
 
 void Faults::release() {
@@ -91,7 +93,10 @@ void Faults::release() {
 }
 
 void Faults::note_node(rcl_node_t* node) {
-  if (scheduler_.is_virtual()) sim_nodes().emplace_back(node, this);
+  if (!scheduler_.is_virtual()) return;
+  forget_node(node);
+  sim_nodes().emplace_back(node, this);
+  rmw::assign_to_process(rcl_node_get_rmw_handle(node), owner_);
 }
 
 void Faults::forget_node(rcl_node_t* node) {

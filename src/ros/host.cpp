@@ -12,6 +12,7 @@
 
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/ros/internal/loading.hpp"
+#include "rehearse/threads/report.hpp"
 
 namespace rehearse::ros {
 
@@ -22,9 +23,9 @@ Host::Host(Run& run, const LaunchOptions& options)
       options_(options),
       arguments_(run.settings().options, options),
       faults_(run.scheduler(), owner_),
-      view_(*rclcpp::contexts::get_global_default_context()->get_rcl_context()) {
-  view_.global_arguments = arguments_.parsed();
-}
+      context_(arguments_.parsed(), [this] {
+        if (!is_interrupted_) note_own_shutdown();
+      }) {}
 
 Host* Host::current() {
   const Owner* owner = Scheduler::current_owner();
@@ -53,7 +54,7 @@ RosSession::Started Host::start(Verb& verb, const Guest& guest) {
   // A lifecycle node is told by its services, since a component's type is not known.
   const std::lock_guard lock(mutex_);
   return {this, refusal_,
-          made_.base && rclcpp::ok() && services_.contains(name() + "/change_state")};
+          made_.base && context_.get()->is_valid() && services_.contains(name() + "/change_state")};
 }
 
 void Host::run_node(const detail::NodeFactory& make) {
@@ -64,7 +65,11 @@ void Host::run_node(const detail::NodeFactory& make) {
   }
   const bool needs_spinning =
       made_.base && rclcpp::ok() && !made_.base->get_associated_with_executor_atomic();
-  if (made_.base) note_node(made_.base->get_fully_qualified_name());
+  if (made_.base) {
+    // One that is adopted was not made on this thread.
+    faults_.note_node(made_.base->get_rcl_node_handle());
+    note_node(made_.base->get_fully_qualified_name());
+  }
   if (needs_spinning) {
     if (options_.executor == ExecutorKind::MultiThreaded) {
       executor_ = std::make_shared<rclcpp::executors::MultiThreadedExecutor>();
@@ -76,7 +81,17 @@ void Host::run_node(const detail::NodeFactory& make) {
   announce(is_started_);
   // An exception is not caught, so that its report has the stack from which it was thrown.
   if (needs_spinning) executor_->spin();
+  if (made_.base && !context_.get()->is_valid() && !is_interrupted_) return finish_by_itself();
   announce(is_finished_);
+}
+
+void Host::finish_by_itself() {
+  const std::lock_guard lock(run_.scheduler());
+  check();
+  if (!run_.scheduler().halted()) destroy_node();
+  has_returned_ = true;
+  announce(is_finished_);
+  if (on_return_) on_return_();
 }
 
 void Host::run_executable(const std::string& path) {
@@ -86,25 +101,44 @@ void Host::run_executable(const std::string& path) {
   } catch (const UsageError& error) {
     refusal_ = error.what();
   }
-  if (main != nullptr) {
-    std::vector<std::string> words = arguments_.words();
-    words.insert(words.begin(), path);
-    const int code = main(static_cast<int>(words.size()), as_argv(words).data(), environ);
-    if (!is_over_ && (code != 0 || !options_.may_shut_down)) {
-      fail(fmt::format(
-          "the main() of \"{}\" returned {} while the scenario ran{}", path, code,
-          code == 0 ? ". If it is meant to, launch it with .may_shut_down = true." : ""));
-    }
-  }
-  announce(is_started_);
+  const int code = main != nullptr ? call_main(main, path) : 0;
   const std::lock_guard lock(run_.scheduler());
+  if (is_interrupted_ && code != 0 && !options_.allow_unclean_exit) {
+    run_.fail(
+        options_.where,
+        fmt::format("the main() of \"{}\" returned {} after it was interrupted. To accept that, "
+                    "launch it with .allow_unclean_exit = true.",
+                    path, code));
+  } else if (main != nullptr && !is_interrupted_ && (code != 0 || !options_.may_shut_down)) {
+    fail(
+        fmt::format("the main() of \"{}\" returned {} while the scenario ran{}", path, code,
+                    code == 0 ? ". If it is meant to, launch it with .may_shut_down = true." : ""));
+  }
+  has_returned_ = true;
+  announce(is_started_);
   announce(is_finished_);
-  if (on_return_) on_return_();
+  if (on_return_ && !is_interrupted_) on_return_();
+}
+
+int Host::call_main(Main main, const std::string& path) {
+  std::vector<std::string> words = arguments_.words();
+  words.insert(words.begin(), path);
+  const auto call = [&] {
+    return main(static_cast<int>(words.size()), as_argv(words).data(), environ);
+  };
+  // With no handler, the report of an exception has the stack from which it was thrown.
+  if (!options_.allow_unclean_exit) return call();
+  try {
+    return call();
+  } catch (const std::exception&) {
+    if (!is_interrupted_) throw;
+    return 1;
+  }
 }
 
 void Host::on_return(std::function<void()> callback) {
   on_return_ = std::move(callback);
-  if (is_executable_ && is_finished_) on_return_();
+  if (has_returned_) on_return_();
 }
 
 void Host::announce(bool& flag) {
@@ -145,6 +179,12 @@ bool Host::stop_spinning() {
   return false;
 }
 
+void Host::shut_down() {
+  is_interrupted_ = true;
+  const auto owned = Scheduler::act_as(&owner_);
+  context_.get()->shutdown("the scenario has interrupted it");
+}
+
 void Host::join() {
   if (thread_.joinable()) run_.scheduler().unlocked([this] { thread_.join(); });
 }
@@ -152,9 +192,11 @@ void Host::join() {
 void Host::destroy_node() {
   is_stopped_ = true;
   const auto owned = Scheduler::act_as(&owner_);
-  run_.scheduler().unlocked([this] {
-    executor_.reset();
-    made_ = {};
+  std::shared_ptr<rclcpp::Executor> executor = std::move(executor_);
+  detail::MadeNode made = std::exchange(made_, {});
+  run_.scheduler().unlocked([&] {
+    executor.reset();
+    made = {};
   });
 }
 
@@ -171,11 +213,37 @@ std::shared_ptr<void> Host::object() const {
 }
 
 void Host::stop(Verb& verb) {
-  if (is_executable_)
-    throw UsageError("a program that is hosted cannot be stopped before the others");
+  if (is_executable_) return interrupt(verb);
+  check_or_end_run(verb);
+  unload(verb);
+}
+
+void Host::interrupt(Verb& verb) {
+  if (made_.base && made_.base->get_context() != context_.get()) {
+    throw UsageError(
+        "the node is on a context that is not its launch's, as an adopted one is, so Ctrl-C cannot "
+        "reach it alone. Use stop().");
+  }
+  check_or_end_run(verb);
+  verb.start_timeout(options_.startup_timeout);
+  // As rclcpp does after a signal, a thread of the launch's runs the shutdown callbacks.
+  bool is_shut_down = false;
+  std::thread signal_thread;
+  {
+    const auto owned = Scheduler::act_as(&owner_);
+    signal_thread = std::thread([this, &is_shut_down] {
+      shut_down();
+      announce(is_shut_down);
+    });
+  }
+  await(verb, is_shut_down, "A shutdown callback has not returned.");
+  run_.scheduler().unlocked([&] { signal_thread.join(); });
+  unload(verb);
+}
+
+void Host::check_or_end_run(Verb& verb) {
   check();
   if (verb.run().has_failed()) throw RunEnded{};
-  discard(verb);
 }
 
 void Host::crash(Verb& verb) {
@@ -189,19 +257,26 @@ void Host::cut_off() {
   faults_.crash();
   // What it goes on to do is nobody's concern.
   on_return_ = {};
-  options_.may_shut_down = is_stopping_ = true;
+  options_.may_shut_down = options_.allow_unclean_exit = is_abandoned_ = true;
   if (run_.is_sim()) is_stopped_ = true;
 }
 
 void Host::discard(Verb& verb) {
+  is_abandoned_ = true;
+  unload(verb);
+}
+
+void Host::unload(Verb& verb) {
   Scheduler& scheduler = verb.scheduler();
   const Duration deadline = scheduler.now() + verb.start_timeout(options_.startup_timeout);
-  is_stopping_ = true;
   // A cancel that comes before the executor has begun to spin is lost, so it is repeated.
   while (!is_finished_) {
     if (executor_) executor_->cancel();
     if (scheduler.now() >= deadline)
-      verb.fail_on_timeout("A callback of the node has not returned.");
+      verb.fail_on_timeout(
+          fmt::format("{} has not returned.{}",
+                      is_executable_ ? "The program's main()" : "A callback of the node",
+                      describe_sleeping_threads()));
     verb.check(scheduler.wait([this] { return is_finished_; }, scheduler.now() + 10ms));
   }
   join();
@@ -225,11 +300,17 @@ void Host::discard(Verb& verb) {
 void Host::await(Verb& verb, const bool& flag, const std::string& complaint) {
   try {
     if (!verb.wait([&] { return flag; }))
-      verb.fail_on_timeout(complaint + " If it needs that long, raise .startup_timeout.");
+      verb.fail_on_timeout(complaint + " If it needs that long, raise .startup_timeout." +
+                           describe_sleeping_threads());
   } catch (const RunEnded&) {
     // The thread cannot be joined, and a constructor is still using arguments on this stack.
     verb.scheduler().give_up("");
   }
+}
+
+std::string Host::describe_sleeping_threads() const {
+  const std::string threads = report_sleeping_threads(run_.scheduler(), owner_);
+  return threads.empty() ? "" : "\n\n" + threads;
 }
 
 const char* Host::name_for(const char* wanted) const {
@@ -244,7 +325,7 @@ void Host::note_node(const std::string& name) {
     if (nodes_.empty() || (made_.base && !is_started_)) owner_.name = "node " + name;
     nodes_.push_back(name);
   }
-  if (is_executable_ && !is_over_) announce(is_started_);
+  if (is_executable_ && !is_interrupted_) announce(is_started_);
 }
 
 void Host::note_service(const std::string& name) {
@@ -258,14 +339,11 @@ void Host::note_parameter(const std::string& node, const std::string& name) {
   declared_.insert(name);
 }
 
-void Host::note_shutdown(bool is_to_blame) {
-  std::memset(view_.instance_id_storage, 0, sizeof view_.instance_id_storage);
-  if (is_to_blame && !options_.may_shut_down) {
-    fail(owner_.name +
-         " called rclcpp::shutdown(), which stops every hosted node. If it is meant to, launch it "
-         "with .may_shut_down = true.");
-  }
-  if (!is_to_blame) is_over_ = true;
+void Host::note_own_shutdown() {
+  if (options_.may_shut_down) return;
+  fail(owner_.name +
+       " called rclcpp::shutdown(), which ends its process. If it is meant to, launch it with "
+       ".may_shut_down = true.");
 }
 
 }  // namespace rehearse::ros

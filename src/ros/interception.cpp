@@ -1,29 +1,17 @@
 // Nodes often take no NodeOptions, or make hidden nodes, so a launch's arguments must reach them as
-// global ones. All launches share the default context, so the few calls between ROS 2's libraries
-// that read those arguments are intercepted, and answered by the launch of the calling thread.
+// global ones. The few calls between ROS 2's libraries that read those arguments are intercepted,
+// and answered by the launch of the calling thread.
 
 #include <algorithm>
 #include <span>
 #include <string_view>
 
 #include <rcl_interfaces/msg/parameter_event.hpp>
-#include <rclcpp/contexts/default_context.hpp>
 
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
 
-namespace rehearse::ros {
-namespace {
-
-const rcl_context_t* default_context() {
-  return rclcpp::contexts::get_global_default_context()->get_rcl_context().get();
-}
-
-}  // namespace
-}  // namespace rehearse::ros
-
 using rehearse::hidden;
-using rehearse::ros::default_context;
 using rehearse::ros::Host;
 
 extern "C" {
@@ -35,13 +23,16 @@ rcl_ret_t rcl_node_init(
     rcl_context_t* context, const rcl_node_options_t* options) {
   static const auto next = hidden(rcl_node_init, "rcl_node_init");
   Host* host = Host::current();
-  if (host == nullptr || context != default_context())
-    return next(node, name, namespace_, context, options);
+  if (host == nullptr) return next(node, name, namespace_, context, options);
+  rcl_context_t* given = host->context().for_node(context);
+  // A context that the launch has made itself has arguments of its own.
+  const bool is_on_default_context = given != context;
   const rcl_ret_t result =
-      next(node, host->name_for(name), namespace_, host->view_of_context(), options);
+      next(node, is_on_default_context ? host->name_for(name) : name, namespace_, given, options);
   if (result != RCL_RET_OK) return result;
   host->faults().note_node(node);
-  host->note_node(rcl_node_get_fully_qualified_name(node));
+  if (is_on_default_context || host->is_program())
+    host->note_node(rcl_node_get_fully_qualified_name(node));
   return result;
 }
 
@@ -55,8 +46,8 @@ rcl_ret_t rcl_arguments_get_param_overrides(const rcl_arguments_t* arguments,
                                             rcl_params_t** parameter_overrides) {
   static const auto next =
       hidden(rcl_arguments_get_param_overrides, "rcl_arguments_get_param_overrides");
-  const Host* host = Host::current();
-  const bool is_global = host != nullptr && arguments == &default_context()->global_arguments;
+  Host* host = Host::current();
+  const bool is_global = host != nullptr && host->context().are_global(arguments);
   const rcl_ret_t result =
       next(is_global ? &host->arguments().parsed() : arguments, parameter_overrides);
   if (is_global && result == RCL_RET_OK && *parameter_overrides != nullptr)
@@ -103,8 +94,9 @@ void rclcpp::init(int argc, const char* const* argv, const InitOptions& init_opt
         argc, argv, init_options, signal_handler_options);
   }
   if (!ok()) throw rehearse::UsageError("rclcpp cannot be initialized again inside a scenario");
-  if (Host::current() == nullptr &&
-      std::ranges::count(std::span(argv, argc), std::string_view("--ros-args")) > 0) {
+  if (Host* host = Host::current())
+    return host->context().move_to_domain(init_options.get_domain_id());
+  if (std::ranges::count(std::span(argv, argc), std::string_view("--ros-args")) > 0) {
     throw rehearse::UsageError(
         "a scenario initializes rclcpp itself. Give ROS arguments to launch.");
   }
@@ -116,11 +108,4 @@ std::vector<std::string> rclcpp::init_and_remove_ros_arguments(int argc, const c
                                                                const InitOptions& init_options) {
   init(argc, argv, init_options);
   return remove_ros_arguments(argc, argv);
-}
-
-/// To a launch that is being stopped it looks as if ROS 2 were shutting down, so that its loops
-/// end.
-bool rclcpp::ok(Context::SharedPtr context) {
-  if (const Host* host = Host::current(); host != nullptr && host->is_stopping()) return false;
-  return (context ? context : contexts::get_global_default_context())->is_valid();
 }

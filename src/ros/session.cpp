@@ -5,11 +5,11 @@
 #include <future>
 #include <ranges>
 
-#include <rclcpp/contexts/default_context.hpp>
 #include <rclcpp/node.hpp>
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/ros/internal/host.hpp"
+#include "rehearse/ros/internal/live_subscriptions.hpp"
 #include "rehearse/ros/internal/timers.hpp"
 #include "rehearse/ros/internal/transforms.hpp"
 #include "rehearse/ros/internal/unspun.hpp"
@@ -26,8 +26,7 @@ bool has_met(Run& run, const std::string& node) {
                       .type = "",
                       .owner = "node " + node,
                       .is_local = false};
-  return !rclcpp::contexts::get_global_default_context()->is_valid() ||
-         run.bus().transport().is_connected(peer);
+  return !scenario_context()->is_valid() || run.bus().transport().is_connected(peer);
 }
 
 class HostEnclosure : public detail::Enclosure {
@@ -49,7 +48,7 @@ class HostEnclosure : public detail::Enclosure {
   void crash() override { host_.cut_off(); }
 
   void release() override {
-    host_.interrupt();
+    host_.abandon();
     host_.faults().release();
   }
 
@@ -63,7 +62,7 @@ class Session : public RosSession {
  public:
   explicit Session(Run& run) : run_(run) {
     if (run.is_sim()) rmw::serve(run.bus());
-    context_ = rclcpp::contexts::get_global_default_context();
+    context_ = scenario_context();
     if (context_->is_valid()) {
       throw UsageError(
           "rclcpp was initialized outside the scenario, which does that itself. Remove "
@@ -109,16 +108,23 @@ class Session : public RosSession {
     return ros::find_unspun_node(run_.bus().graph());
   }
 
+  [[nodiscard]] std::vector<UntakenInput> find_untaken_inputs() const override {
+    return run_.is_sim() ? rmw::find_untaken_inputs()
+                         : find_untaken_live_inputs(run_.bus().graph());
+  }
+
   void follow_system_time() override { restart_system_timers(); }
 
   void shut_down() override {
     if (std::exchange(is_shut_down_, true)) return;
     finish_callbacks();
     shut_down_context();
-    if (on_shutdown_) context_->remove_on_shutdown_callback(*on_shutdown_);
+    if (on_shutdown_) context_->remove_pre_shutdown_callback(*on_shutdown_);
     for (Host& host : hosts_) {
       const Override joining(joining_, &host);
-      if (!host.is_frozen_for_good()) host.join();
+      if (host.is_frozen_for_good()) continue;
+      run_.scheduler().unlocked([&] { host.shut_down(); });
+      host.join();
     }
     // Detached threads that the shutdown has woken may still be using their nodes.
     if (run_.is_sim() && !hosts_.empty()) let_threads_run();
@@ -132,7 +138,8 @@ class Session : public RosSession {
     std::vector<std::string> sections;
     if (joining_ != nullptr) {
       sections.push_back("The scenario has ended, but node " + joining_->name() +
-                         " does not stop. A callback or a loop of it has not returned.");
+                         " does not stop. A callback or a loop of it has not returned." +
+                         joining_->describe_sleeping_threads());
     }
     for (const Host& host : hosts_) {
       if (is_checked_ || !host.is_running()) continue;
@@ -160,15 +167,20 @@ class Session : public RosSession {
   Host& add_host(const LaunchOptions& options) {
     // Not sooner: Humble orders these callbacks by address, and only now is the heap the fixed one.
     if (!on_shutdown_)
-      on_shutdown_ = context_->add_on_shutdown_callback([this] { note_shutdown(); });
+      on_shutdown_ = context_->add_pre_shutdown_callback([this] { shut_down_launches(); });
     return hosts_.emplace_back(run_, options);
   }
 
-  void note_shutdown() {
+  /// The scenario's context is about to be shut down, and the launches' nodes depend on it.
+  void shut_down_launches() {
     // A thread that a node started before it was adopted belongs to no launch, so it may be any's.
     const bool is_stray = Host::current() == nullptr && gettid() != body_thread_;
-    for (Host& host : hosts_)
-      host.note_shutdown(&host == Host::current() || (is_stray && host.is_running()));
+    for (Host& host : hosts_) {
+      if (&host == Host::current() || (is_stray && host.is_running())) host.note_own_shutdown();
+    }
+    for (Host& host : std::views::reverse(hosts_)) {
+      if (!host.is_frozen_for_good()) host.shut_down();
+    }
   }
 
   void let_threads_run() {
@@ -196,8 +208,9 @@ class Session : public RosSession {
       run_.scheduler().unlocked([] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
   }
 
-  /// A node that has crashed in sim stays frozen. But rclcpp still calls its shutdown callbacks,
-  /// and if one of those waits, as for a thread of the node's, it is thawed after all.
+  /// A node that has crashed in sim stays frozen. If it was adopted, rclcpp still calls its
+  /// shutdown callbacks, and if one of those waits, as for a thread of the node's, it is thawed
+  /// after all.
   void shut_down_context() {
     std::promise<void> done;
     std::jthread thawer;
@@ -235,7 +248,7 @@ class Session : public RosSession {
   Run& run_;
   pid_t body_thread_ = gettid();
   rclcpp::Context::SharedPtr context_;
-  std::optional<rclcpp::OnShutdownCallbackHandle> on_shutdown_;
+  std::optional<rclcpp::PreShutdownCallbackHandle> on_shutdown_;
   rclcpp::Node::SharedPtr anchor_;
   std::deque<Host> hosts_;
   Transforms transforms_;

@@ -10,8 +10,9 @@
 namespace rehearse {
 namespace detail {
 
-std::optional<NodeFault> Launch::stop(Verb& verb) {
+std::optional<NodeFault> Launch::stop(Verb& verb, Ending ending) {
   if (!is_running_) return std::nullopt;
+  ending_ = ending;
   if (!std::exchange(is_asked_to_stop_, true)) events_->write(Change::Stopping);
   const Duration timeout = verb.start_timeout(NodeSpec().ack_timeout);
   if (is_wedged_) {
@@ -30,13 +31,17 @@ std::optional<NodeFault> Launch::stop(Verb& verb) {
   return fault;
 }
 
+void Launch::require_stop(Verb& verb, Ending ending) {
+  if (const std::optional<NodeFault> fault = stop(verb, ending); fault && is_running_)
+    verb.fail(": " + to_text(*fault));
+}
+
 void Launch::restart(Verb& verb) {
   if (!is_repeatable_) {
     throw UsageError(
         "what it was made from has not been kept. Launch it again, or declare it in a Graph.");
   }
-  if (const std::optional<NodeFault> fault = stop(verb); fault && is_running_)
-    verb.fail(": " + to_text(*fault));
+  require_stop(verb, Ending::Interrupt);
   begin(verb);
 }
 
@@ -65,7 +70,7 @@ void Launch::clear_fault(Verb& verb) {
   is_stalled_ = is_wedged_ = false;
   follow_stall();
   if (!withheld_exit_.empty()) note_exit(std::exchange(withheld_exit_, ""));
-  if (is_asked_to_stop_) stop(verb);
+  if (is_asked_to_stop_) stop(verb, ending_);
 }
 
 std::string Launch::describe_faults() const {
@@ -130,15 +135,18 @@ bool LaunchHandle::is_running() const {
 }
 
 void LaunchHandle::stop(const Location& where) const {
-  perform("stop", name(), where, [this](Verb& verb) {
-    if (const std::optional<NodeFault> fault = launch_->stop(verb); fault && launch_->is_running())
-      verb.fail(": " + to_text(*fault));
-  });
+  perform("stop", name(), where,
+          [this](Verb& verb) { launch_->require_stop(verb, detail::Ending::Unload); });
+}
+
+void LaunchHandle::interrupt(const Location& where) const {
+  perform("interrupt", name(), where,
+          [this](Verb& verb) { launch_->require_stop(verb, detail::Ending::Interrupt); });
 }
 
 ControlResult LaunchHandle::try_stop(const Location& where) const {
   return perform("try_stop", name(), where, [&](Verb& verb) -> ControlResult {
-    const std::optional<NodeFault> fault = launch_->stop(verb);
+    const std::optional<NodeFault> fault = launch_->stop(verb, detail::Ending::Unload);
     if (!fault) return {};
     return {*fault, fail_if_called("try_stop: " + to_text(*fault), where)};
   });

@@ -26,17 +26,21 @@ class LaunchHandle {
   [[nodiscard]] bool is_running() const;
   [[nodiscard]] bool has_exited() const { return !is_running(); }
 
-  /// Destroys a unit. Stops spinning an rclcpp node and lets go of it, and from then on
-  /// `rclcpp::ok()` is false on its threads. Interrupts a process, and after 2 s kills it and its
-  /// descendants. It fails the scenario if a wedge is in the way.
+  /// Destroys a unit. Unloads an rclcpp node as a component container does: it is no longer spun
+  /// and is destroyed, while `rclcpp::ok()` stays true. Interrupts a program or a process. It fails
+  /// the scenario if a wedge is in the way.
   void stop(const Location& where = Location::current()) const;
 
   /// The same, but a wedge gives ShutdownTimeout, after 2 s. The stop then happens when the fault
   /// is cleared. A process that had to be killed gives it too.
   ControlResult try_stop(const Location& where = Location::current()) const;
 
-  /// Stops it if it is running, and launches it again. It cannot do that for `adopt`, or where the
-  /// constructor was given arguments.
+  /// Ctrl-C. It shuts down the context of an rclcpp node, and then destroys the node. For anything
+  /// else it is `stop`.
+  void interrupt(const Location& where = Location::current()) const;
+
+  /// Interrupts it if it is running, and launches it again. It cannot do that for `adopt`, or where
+  /// the constructor was given arguments.
   void restart(const Location& where = Location::current()) const;
 
   /// It has an executor of its own, so a hog holds up nothing else.

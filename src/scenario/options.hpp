@@ -91,6 +91,8 @@ struct ReadOptions {
   Mark since = {};
   /// Finding none is no failure, even if the topic never has a publisher.
   bool allow_absent = false;
+  /// Nor is it if a node has left an input in its queue.
+  bool allow_untaken = false;
 };
 
 struct ExpectOptions {
@@ -122,6 +124,8 @@ struct CountOptions {
   /// Also fail if one more arrives within `window`.
   bool exactly = false;
   Span window = default_refute_window;
+  /// With `exactly`, as for a refutation.
+  bool allow_untaken = false;
 };
 
 struct RefuteOptions {
@@ -132,6 +136,8 @@ struct RefuteOptions {
   Mark since = {};
   /// Pass even if nothing that could have sent the event has ever existed.
   bool allow_absent = false;
+  /// Pass even if a node has left an input in its queue for the whole window.
+  bool allow_untaken = false;
 };
 
 struct PublishOptions {
@@ -177,6 +183,8 @@ struct LogOptions {
   LogLevel level = LogLevel::Debug;
   /// Only this logger and its children: "cleaner", "robot1.cleaner".
   std::optional<std::string> logger = {};
+  /// For `refute_log`, as for any refutation.
+  bool allow_untaken = false;
 };
 
 struct EventuallyOptions {
@@ -243,9 +251,12 @@ struct LaunchOptions {
   bool activate = true;
   /// Whether the node may leave some of its parameters undeclared.
   bool allow_undeclared = false;
-  /// Whether it may call `rclcpp::shutdown`, which stops every hosted node.
+  /// Whether it may call `rclcpp::shutdown`, which ends its launch.
   bool may_shut_down = false;
-  /// For the constructor, for each lifecycle transition, and for `stop`.
+  /// Whether a program may return an error code, or throw from `main`, once it has been
+  /// interrupted.
+  bool allow_unclean_exit = false;
+  /// For the constructor, for each lifecycle transition, and for `stop` and `interrupt`.
   Span startup_timeout = std::chrono::seconds(30);
 
   /// Where the options were written, since no default argument can follow a constructor's.

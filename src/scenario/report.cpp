@@ -126,6 +126,12 @@ std::string report_findings(const Target& target, const Event& event) {
   return fmt::format("{}", fmt::join(rows, "\n"));
 }
 
+std::string report_nan(const Target& target, const Event& event) {
+  return fmt::format(
+      " cannot tell, since a number that it compares is NaN\n\nCondition: {}\nThe {} {}:\n{}",
+      target.requirement(), noun_for(event.kind), identify(event), report_findings(target, event));
+}
+
 std::string report_no_match(const RosGraph& graph, const Target& target, size_t first) {
   const Stream& stream = target.stream();
   const std::string noun = noun_for(stream.kind());

@@ -1,9 +1,11 @@
 #include "rehearse/scenario/internal/streams.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include <fmt/core.h>
 
+#include "rehearse/bag/patterns.hpp"
 #include "rehearse/events/link_fault.hpp"
 #include "rehearse/kernel/spelling.hpp"
 
@@ -71,11 +73,32 @@ KnownStream& Streams::find_node(const Descriptor& descriptor, const std::string&
   return at(EventKind::Lifecycle, name);
 }
 
-void Streams::watch(KnownStream& known, const std::optional<Qos>& qos) {
-  if (known.stream->kind() != EventKind::Message || known.watch) return;
-  known.watch =
-      std::make_unique<TopicWatch>(bus_, owner_, known.stream->name(), known.stream->type(), qos);
-  known.unwatched_stimulus = last_stimulus_;
+void Streams::watch(KnownStream& known, const std::optional<Qos>& qos, Retention retention) {
+  if (known.stream->kind() != EventKind::Message) return;
+  if (!known.watch) {
+    known.watch =
+        std::make_unique<TopicWatch>(bus_, owner_, known.stream->name(), known.stream->type(), qos);
+    known.unwatched_stimulus = last_stimulus_;
+  }
+  if (retention == Retention::All) bus_.log().keep(*known.stream);
+}
+
+void Streams::subscribe_to_outputs() {
+  if (output_listener_) return;
+  const auto subscribe_to_new_topics = [this, next = size_t{0}]() mutable {
+    for (RosGraph& graph = bus_.graph(); next < graph.endpoints().size(); ++next) {
+      const Endpoint& end = graph.endpoints()[next];
+      if (end.role != Role::Publisher || !end.is_local || end.maker->process == nullptr ||
+          is_infrastructure(end.name) ||
+          std::ranges::any_of(graph.find(Role::Subscription, end.name), &Endpoint::is_observer)) {
+        continue;
+      }
+      output_subscriptions_.emplace_back(bus_, owner_, watch_end(end.name, *end.message, {}));
+    }
+  };
+  output_listener_.emplace(bus_.graph(), bus_.scheduler(), owner_, "the nodes' outputs",
+                           subscribe_to_new_topics);
+  bus_.graph().announce_change();
 }
 
 void Streams::declare(EventKind kind, const std::string& name, const MessageType& type) {

@@ -25,6 +25,13 @@ const Event* Target::scan(size_t& index) const {
   return nullptr;
 }
 
+const Event* Target::scan_for_refuted(size_t& index) const {
+  for (const auto& events = stream().events(); index < events.size(); ++index) {
+    if (judge(events[index]) != RuleResult::Fails) return &events[index];
+  }
+  return nullptr;
+}
+
 size_t Target::start(Mark since) const {
   const size_t cursor = goal ? known->goal_cursors[*goal] : known->cursor;
   return since.seq == 0 ? cursor : std::max(cursor, stream().index_after(since.seq));

@@ -30,17 +30,25 @@ Timekeeper::Timekeeper(Bus& bus, const Owner& owner, const ScenarioOptions& opti
     bus.log().add_sink([this, &type](const Event& event) {
       if (event.name == "/clock" && event.payload.type().name() == type.name() &&
           bus_.graph().endpoints()[event.source].is_local) {
-        clock_.set(time_in(event.payload));
+        move_clock(time_in(event.payload));
       }
     });
     reader_ = bus.transport().open_tap(
-        **listing_, type, [this](const Arrival& arrival) { clock_.set(time_in(arrival.message)); });
+        **listing_, type, [this](const Arrival& arrival) { move_clock(time_in(arrival.message)); });
   }
 }
 
 void Timekeeper::set(Duration time) {
   writer_->write(AnyMessage(Clock().set__clock(to_stamp(time))));
+  move_clock(time);
+}
+
+void Timekeeper::move_clock(Duration time) {
+  const Duration step = time - clock_.now();
   clock_.set(time);
+  if (std::exchange(expects_jump_, false) || step <= Duration{}) return;
+  bus_.log().set_sim_clock({bus_.log().sim_clock().elapsed + step, bus_.scheduler().now()});
+  for (const auto& callback : on_step_) callback();
 }
 
 size_t Timekeeper::outside_followers() const {

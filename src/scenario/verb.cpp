@@ -50,12 +50,12 @@ KnownStream& Verb::know(const Descriptor& descriptor, const std::optional<std::s
 }
 
 Target Verb::bind(const Descriptor& descriptor, const std::optional<std::string>& ns,
-                  const std::optional<Qos>& qos) {
+                  const std::optional<Qos>& qos, Retention retention) {
   KnownStream& known = know(descriptor, ns);
   if (qos && descriptor.kind != EventKind::Message) throw UsageError(".qos is only for topics");
   if (qos) validate(*qos);
   descriptor.condition->check(Shape(known.stream->type()), "");
-  run_.streams().watch(known, qos_or_default(qos));
+  run_.streams().watch(known, qos_or_default(qos), retention);
   Target target{.known = &known,
                 .condition = descriptor.condition,
                 .goal = descriptor.goal,

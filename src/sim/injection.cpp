@@ -78,6 +78,9 @@ Injection::Injection(Bus& bus, std::string pattern, LinkFault fault, LinkOptions
 void Injection::begin() {
   if (stage_ != Stage::Pending) return;
   stage_ = Stage::Active;
+  began_at_ = bus_.scheduler().now();
+  first_new_endpoint_ = bus_.graph().endpoints().size();
+  is_hiding_ = fault_.kind == FaultKind::Partition;
   log(pattern_, "injected");
 }
 
@@ -86,7 +89,9 @@ void Injection::end() {
 }
 
 void Injection::apply(const Link& link, Passage& passage) {
-  if (passage.is_lost || !concerns(link)) return;
+  const bool is_on = is_active() || hides(link.from, link.to);
+  if (passage.is_lost || !is_on || !applies_to(link) || is_intra_process(link.from, link.to))
+    return;
   // Not the next of a stream of numbers, so that a message fares alike under any schedule.
   const Endpoint& counter = link.kind == EventKind::Response ? link.to : link.from;
   const uint64_t message = mix(counter.id, link.sequence);
@@ -103,14 +108,32 @@ void Injection::apply(const Link& link, Passage& passage) {
   log(public_name(link.to.name), "struck", link.from.owner, link.to.owner);
 }
 
+bool Injection::applies_to(const Link& link) const {
+  if (fault_.kind == FaultKind::Partition) return are_on_opposite_sides(link.from, link.to);
+  return fault_.kind != FaultKind::SlowDiscovery &&
+         (link.kind == EventKind::Response) == options_.responses && covers(link.to.name) &&
+         is_of(link.from, options_.from) && is_of(link.to, options_.to);
+}
+
 bool Injection::separates(const Endpoint& first, const Endpoint& second) const {
-  if (stage_ != Stage::Active || fault_.kind != FaultKind::Partition) return false;
-  const auto side_of = [this](const Endpoint& end) {
-    const auto& [ours, theirs] = fault_.sides;
-    if (std::ranges::count(ours, node_of(end.owner)) > 0) return 1;
-    return theirs.empty() || std::ranges::count(theirs, node_of(end.owner)) > 0 ? -1 : 0;
+  return is_active() && are_on_opposite_sides(first, second);
+}
+
+bool Injection::outlasts(Duration lease, const Endpoint& first, const Endpoint& second) {
+  if (bus_.scheduler().now() - began_at_ < lease || !separates(first, second)) return false;
+  return was_used_ = true;
+}
+
+bool Injection::hides(const Endpoint& first, const Endpoint& second) {
+  if (!is_hiding_ || !are_unknown_across(first, second)) return false;
+  return was_used_ = true;
+}
+
+std::function<bool(const Endpoint&, const Endpoint&)> Injection::reveal() {
+  return [this, was_hiding = std::exchange(is_hiding_, false)](const Endpoint& first,
+                                                               const Endpoint& second) {
+    return was_hiding && are_unknown_across(first, second);
   };
-  return side_of(first) * side_of(second) == -1;
 }
 
 Duration Injection::hide(const Endpoint& endpoint) {
@@ -132,11 +155,23 @@ bool Injection::covers(const std::string& name) const {
          fnmatch(pattern_.c_str(), public_name(name).c_str(), 0) == 0;
 }
 
-bool Injection::concerns(const Link& link) const {
-  if (fault_.kind == FaultKind::Partition) return separates(link.from, link.to);
-  return stage_ == Stage::Active && fault_.kind != FaultKind::SlowDiscovery &&
-         (link.kind == EventKind::Response) == options_.responses && covers(link.to.name) &&
-         is_of(link.from, options_.from) && is_of(link.to, options_.to);
+bool Injection::are_on_opposite_sides(const Endpoint& first, const Endpoint& second) const {
+  if (fault_.kind != FaultKind::Partition) return false;
+  const auto side_of = [this](const Endpoint& end) {
+    const auto& [ours, theirs] = fault_.sides;
+    // A node that is not named, such as a transform listener's, goes with its process.
+    for (const std::string& node : {node_of(end.owner), node_of(process_of(end))}) {
+      if (std::ranges::count(ours, node) > 0) return 1;
+      if (std::ranges::count(theirs, node) > 0) return -1;
+    }
+    return theirs.empty() ? -1 : 0;
+  };
+  return side_of(first) * side_of(second) == -1;
+}
+
+bool Injection::are_unknown_across(const Endpoint& first, const Endpoint& second) const {
+  return (has_ended_leases_ || std::max(first.id, second.id) >= first_new_endpoint_) &&
+         are_on_opposite_sides(first, second);
 }
 
 bool Injection::strike(const Link& link, Passage& passage, Dice& dice) {
@@ -150,8 +185,9 @@ bool Injection::strike(const Link& link, Passage& passage, Dice& dice) {
       return passage.may_swap;
     case FaultKind::Edit: passage.message = fault_.editor(passage.message); break;
     case FaultKind::Partition:
-      // DDS sends a message again only if both ends are reliable.
-      passage.is_cut = link.to.qos.reliability == Reliability::Reliable;
+      // DDS sends a message again only if both ends are reliable, and still matched.
+      passage.is_cut =
+          link.to.qos.reliability == Reliability::Reliable && !hides(link.from, link.to);
       passage.is_lost = !passage.is_cut;
       break;
     default: {

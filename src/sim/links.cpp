@@ -35,17 +35,30 @@ Injection& Links::inject(std::string pattern, LinkFault fault, const LinkOptions
   Scheduler& scheduler = bus_.scheduler();
   const Duration start = scheduler.now() + Duration(options.after);
   if (start == scheduler.now()) {
-    injection.begin();
+    begin(injection);
   } else if (start < forever) {
-    scheduler.call_at(start, [&injection] { injection.begin(); });
+    scheduler.call_at(start, [this, &injection] { begin(injection); });
   }
   if (const Duration end = std::min(start, forever) + Duration(options.lasting); end < forever)
     scheduler.call_at(end, [this, &injection] { heal(injection); });
   return injection;
 }
 
+void Links::begin(Injection& injection) {
+  injection.begin();
+  if (injection.is_active() && injection.fault().kind == LinkFault::Kind::Partition)
+    start_leases(injection);
+}
+
 void Links::heal(Injection& injection) {
+  const bool was_partition =
+      injection.is_active() && injection.fault().kind == LinkFault::Kind::Partition;
   injection.end();
+  flush_all();
+  if (was_partition) rediscover(injection);
+}
+
+void Links::flush_all() {
   std::vector<Key> keys;
   keys.reserve(queues_.size());
   for (const auto& [key, queue] : queues_) keys.push_back(key);
@@ -109,9 +122,8 @@ void Links::enqueue(const Link& link, Passage passage, const Delay& delay, Deliv
     });
   }
   queue.parcels.push_back(parcel);
-  // A publisher can send again only what its history still has.
-  if (link.kind == EventKind::Message && queue.parcels.size() > link.from.qos.depth &&
-      queue.parcels.front()->passage.is_cut) {
+  // A sender can send again only what its history still has.
+  if (queue.parcels.size() > link.from.qos.depth && queue.parcels.front()->passage.is_cut) {
     on_detour_(link, queue.parcels.front()->sent, true);
     queue.parcels.pop_front();
   }
@@ -134,6 +146,12 @@ void Links::flush(Key key) {
     }
     const std::shared_ptr<Parcel> parcel = parcels.front();
     const Link& link = parcel->link;
+    // Only a sender that is still there, and still matched, sends again.
+    if (parcel->passage.is_cut && !(link.from.is_alive && has_discovered(link.from, link.to))) {
+      on_detour_(link, parcel->sent, true);
+      parcels.pop_front();
+      continue;
+    }
     const auto separates = [&](const Injection& each) {
       return each.separates(link.from, link.to);
     };

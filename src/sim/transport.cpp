@@ -96,15 +96,25 @@ class SimWriter : public Transport::Writer {
         !connects(endpoint_, reader.endpoint()))
       return;
     matched_.push_back(&reader);
-    if (!reader.endpoint().qos.is_latched()) return;
-    for (const Arrival& old : history_) {
-      if (channel_.scheduler.now() - old.sent < endpoint_.qos.lifespan) reader.offer(old);
+    offer_history(reader);
+  }
+
+  void meet_again(const Links::PairTest& were_apart) const {
+    for (const SimReader* reader : matched_) {
+      if (endpoint_.is_alive && were_apart(endpoint_, reader->endpoint())) offer_history(*reader);
     }
   }
 
   void forget(SimReader& reader) { std::erase(matched_, &reader); }
 
  private:
+  void offer_history(const SimReader& reader) const {
+    if (!reader.endpoint().qos.is_latched()) return;
+    for (const Arrival& old : history_) {
+      if (channel_.scheduler.now() - old.sent < endpoint_.qos.lifespan) reader.offer(old);
+    }
+  }
+
   void meet_readers() {
     for (SimReader* reader : channel_.readers) meet(*reader);
   }
@@ -192,7 +202,14 @@ class SimCaller : public Transport::Caller {
 
 class SimTransport : public Transport {
  public:
-  SimTransport(Scheduler& scheduler, Links* links) : scheduler_(scheduler), links_(links) {}
+  SimTransport(Scheduler& scheduler, Links* links) : scheduler_(scheduler), links_(links) {
+    if (links == nullptr) return;
+    links->on_rediscovery([this](const Links::PairTest& were_apart) {
+      for (const auto& [name, channel] : channels_) {
+        for (const SimWriter* writer : channel.writers) writer->meet_again(were_apart);
+      }
+    });
+  }
 
   std::unique_ptr<Writer> open_writer(const Endpoint& endpoint,
                                       const MessageType& /*type*/) override {
@@ -220,6 +237,18 @@ class SimTransport : public Transport {
   }
 
   bool is_connected(const Endpoint& peer) override { return peer.is_discovered; }
+
+  void note_crash(const Owner& maker) override {
+    if (links_ != nullptr) links_->note_crash(maker);
+  }
+
+  bool has_discovered(const Endpoint& viewer, const Endpoint& peer) override {
+    return links_ != nullptr ? links_->has_discovered(viewer, peer) : have_met(viewer, peer);
+  }
+
+  bool is_lively(const Endpoint& publisher, const Endpoint& subscription) override {
+    return links_ != nullptr ? links_->is_lively(publisher, subscription) : publisher.is_lively;
+  }
 
  private:
   Channel& channel_of(const Endpoint& endpoint) {

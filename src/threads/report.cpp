@@ -16,28 +16,40 @@ bool is_idle(const Strand& strand) {
   return strand.obstacle()->is_idle || is_spare;
 }
 
-}  // namespace
-
-std::string report_blocked_threads(const Scheduler& scheduler) {
+std::string report_threads(const Scheduler& scheduler, const char* title,
+                           const std::function<bool(const Strand&)>& is_wanted) {
   constexpr size_t most_threads = 16;
   std::string text;
   size_t count = 0;
   for (const std::shared_ptr<Strand>& strand : scheduler.strands()) {
-    if (!strand->obstacle()) continue;
-    // While the scenario's own thread is blocked, even for a time, the scenario cannot go on.
-    if (!strand->is_on_driver() && (strand->has_deadline() || is_idle(*strand))) continue;
+    if (!strand->obstacle() || !is_wanted(*strand)) continue;
     if (++count > most_threads) return text + "\n  ...";
 
     Stack stack;
     strand->visit([&stack] { stack = current_stack(); });
     const Strand* holder = strand->holder();
-    text += fmt::format("{}\n  {} has waited since {} for {}{}{}",
-                        count == 1 ? "Blocked threads:" : "", strand->name(),
-                        format_instant(strand->blocked_since()), strand->obstacle()->what,
+    text += fmt::format("{}\n  {} has waited since {} for {}{}{}", count == 1 ? title : "",
+                        strand->name(), format_instant(strand->blocked_since()),
+                        strand->obstacle()->what,
                         holder != nullptr ? ", which depends on " + holder->name() : "",
                         describe_stack(stack, "      "));
   }
   return text;
+}
+
+}  // namespace
+
+std::string report_blocked_threads(const Scheduler& scheduler) {
+  return report_threads(scheduler, "Blocked threads:", [](const Strand& strand) {
+    // While the scenario's own thread is blocked, even for a time, the scenario cannot go on.
+    return strand.is_on_driver() || !(strand.has_deadline() || is_idle(strand));
+  });
+}
+
+std::string report_sleeping_threads(const Scheduler& scheduler, const Owner& owner) {
+  return report_threads(scheduler, "Threads that wait with a timeout:", [&](const Strand& strand) {
+    return &strand.owner() == &owner && strand.has_deadline();
+  });
 }
 
 }  // namespace rehearse

@@ -10,4 +10,7 @@ namespace rehearse {
 /// and its stack. Empty if there is none. Call it on the thread whose turn it is.
 std::string report_blocked_threads(const Scheduler& scheduler);
 
+/// The same for each of an owner's threads that is blocked with a deadline.
+std::string report_sleeping_threads(const Scheduler& scheduler, const Owner& owner);
+
 }  // namespace rehearse

@@ -207,6 +207,67 @@ SCENARIO(LinkFaults, APartitionHoldsWhatIsReliableUntilItHeals, .seeds = 10) {
   EXPECT_THAT(values(lossy), ElementsAre(4));
 }
 
+SCENARIO(LinkFaults, APublisherThatHasGoneSendsNothingAgain) {
+  const auto& heard = ear("far", "/n");
+  const auto crasher = node("crasher");
+  const auto quitter = node("quitter");
+  const auto first = crasher->create_publisher<Int32>("/n");
+  const auto second = quitter->create_publisher<Int32>("/n");
+  const InjectedFault cut = partition({"far"});
+  first.publish(number(1));
+  second.publish(number(2));
+  crasher.inject(Fault::crash());
+  quitter.stop();
+  cut.heal();
+  EXPECT_EQ(cut.strikes(), 2U);
+  EXPECT_THAT(heard, IsEmpty());
+}
+
+SCENARIO(LinkFaults, APartitionPastTheLeaseLosesAllThatIsNotLatched) {
+  const auto& plain = ear("far", "/plain");
+  const auto& latched = ear("farther", "/latched", Qos::latched());
+  const auto talker = node("talker");
+  const auto out = talker->create_publisher<Int32>("/plain");
+  const auto map = talker->create_publisher<Int32>("/latched", Qos::latched());
+  const InjectedFault cut = partition({"talker"});
+  out.publish(number(1));
+  map.publish(number(1));
+  sleep_for(1min);
+  cut.heal();
+  out.publish(number(2));
+  sleep_for(10s);
+  out.publish(number(3));
+  settle();
+  EXPECT_THAT(values(plain), ElementsAre(3));
+  EXPECT_THAT(values(latched), ElementsAre(1));
+}
+
+SCENARIO(LinkFaults, AnEndpointThatIsMadeDuringAPartitionIsNotFoundAcrossIt) {
+  const auto& heard = ear("far", "/n");
+  const InjectedFault cut = partition({"far"});
+  const auto out = node("talker")->create_publisher<Int32>("/n");
+  out.publish(number(1));
+  cut.heal();
+  out.publish(number(2));
+  settle();
+  EXPECT_THAT(values(heard), ElementsAre(2));
+}
+
+SCENARIO(LinkFaults, AUnitDoesNotGetAMessageThatHasExpired) {
+  const auto& heard = ear("a", "/n");
+  inject("/n", LinkFault::delay(2s), {.times = 1});
+  publish("/n", number(1), {.qos = Qos{.lifespan = 1s}});
+  sleep_for(3s);
+  const auto doubler = launch<Doubler>({.remap = {{"in", "n"}}});
+  doubler.inject(Fault::stall());
+  publish("/n", number(2));
+  sleep_for(1s);
+  publish("/n", number(3));
+  doubler.clear_fault();
+  EXPECT_THAT(values(heard), ElementsAre(2, 3));
+  EXPECT_THAT(values(messages<Int32>("/out")), ElementsAre(6));
+}
+
 SCENARIO(LinkFaults, APartitionFromAllOthersHealsByItself) {
   launch<Doubler>();
   partition({"/doubler"}, {}, {.lasting = 1s});

@@ -88,12 +88,12 @@ SCENARIO(Mistakes, ANodeNeedNotAnnounceItsParameters) {
   EXPECT_EQ(launch<Quiet>({.parameters = {{"gain", 2}}})->get_parameter("gain").as_int(), 2);
 }
 
-SCENARIO(Mistakes, StopEndsALoopOnOk) {
+SCENARIO(Mistakes, InterruptEndsALoopOnOk) {
   std::atomic<bool> has_ended = false;
   launch<Labourer>({}, [&] {
     while (rclcpp::ok()) std::this_thread::sleep_for(1ms);
     has_ended = true;
-  }).stop();
+  }).interrupt();
   EXPECT_TRUE(has_ended);
   EXPECT_TRUE(rclcpp::ok());
 }

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include <rclcpp/rclcpp.hpp>
@@ -121,8 +122,35 @@ class Bare : public rclcpp::Node {
     return part;
   }
 
+  rclcpp::Publisher<Int32>::SharedPtr advertise(const std::string& topic,
+                                                const rclcpp::QoS& qos = 10,
+                                                const rclcpp::PublisherOptions& options = {}) {
+    return keep(create_publisher<Int32>(topic, qos, options));
+  }
+
+  rclcpp::Subscription<Int32>::SharedPtr subscribe(
+      const std::string& topic, std::function<void(const Int32&)> callback,
+      const rclcpp::QoS& qos = 10, const rclcpp::SubscriptionOptions& options = {}) {
+    return keep(create_subscription<Int32>(topic, qos, std::move(callback), options));
+  }
+
+  rclcpp::Subscription<Int32>::SharedPtr relay(const std::string& from, const std::string& to,
+                                               const rclcpp::QoS& qos = 10,
+                                               const rclcpp::SubscriptionOptions& options = {}) {
+    return subscribe(
+        from, [out = advertise(to)](const Int32& in) { out->publish(in); }, qos, options);
+  }
+
+  void every(std::chrono::nanoseconds period, std::function<void()> callback) {
+    keep(create_wall_timer(period, std::move(callback)));
+  }
+
+  /// The node joins it when it is destroyed.
+  void start_thread(std::function<void()> work) { threads_.emplace_back(std::move(work)); }
+
  private:
   std::vector<std::shared_ptr<void>> parts_;
+  std::vector<std::jthread> threads_;
 };
 
 inline rehearse::Hosted<Bare> bare(const std::string& name,
@@ -132,3 +160,6 @@ inline rehearse::Hosted<Bare> bare(const std::string& name,
 }
 
 }  // namespace robot
+
+#define SIM(name) SCENARIO(Sim, name, .world = World::Sim)
+#define SIM_FAILURE(name, ...) FAILING_SCENARIO(Sim, name, SAYS(__VA_ARGS__), .world = World::Sim)

@@ -43,6 +43,37 @@ SCENARIO(Sim, ANodesClockAndTimersFollowAReplayBackInTime) {
   EXPECT_THAT(values(messages<Int32>("/tick")), ElementsAre(100, 200, 100, 200));
 }
 
+/// Repeats its input, but only to a subscriber, and with intra-process communication.
+class LazyRelay : public rclcpp::Node {
+ public:
+  LazyRelay() : Node("lazy", rclcpp::NodeOptions().use_intra_process_comms(true)) {}
+
+ private:
+  rclcpp::Publisher<Int32>::SharedPtr out_ = create_publisher<Int32>("out", 10);
+  rclcpp::SubscriptionBase::SharedPtr in_ =
+      create_subscription<Int32>("in", 10, [this](const Int32& in) {
+        if (out_->get_subscription_count() > 0) out_->publish(in);
+      });
+};
+
+SCENARIO(Sim, AReferenceHasWhatIsPublishedOnlyToSubscribers) {
+  const Scratch folder;
+  launch<LazyRelay>();
+  replay(make_bag(folder / "a.mcap", counting("/in", 3, 100ms)));
+  expect_matches_recording(folder / "reference.mcap", {.update = true});
+  EXPECT_THAT(
+      numbers_in(Bag(folder / "reference.mcap"), {.topics = std::vector<std::string>{"/out"}}),
+      ElementsAre(0, 1, 2));
+}
+
+FAILING_SCENARIO(Sim, WithNoReplaySuchAnOutputNeedsAWatch,
+                 SAYS("node /lazy found no subscriber of \"/out\"")) {
+  const Scratch folder;
+  launch<LazyRelay>();
+  publish("/in", number(1));
+  expect_matches_recording(folder / "reference.mcap", {.update = true});
+}
+
 SCENARIO(Sim, ANodeOnManualTimeFollowsAReplay, .use_sim_time = SimTime::Manual,
          .start_time = epoch) {
   EXPECT_THAT(times_heard(), ElementsAre(0, 123, 246));

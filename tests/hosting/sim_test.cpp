@@ -9,9 +9,6 @@
 
 #include "hosting/nodes.hpp"
 
-#define SIM(name) SCENARIO(Sim, name, .world = World::Sim)
-#define SIM_FAILURE(name, ...) FAILING_SCENARIO(Sim, name, SAYS(__VA_ARGS__), .world = World::Sim)
-
 namespace rehearse::test {
 namespace {
 

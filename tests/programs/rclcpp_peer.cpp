@@ -5,9 +5,12 @@
 
 int main(int argc, char** argv) {
   using std_msgs::msg::Int32;
-  rclcpp::init(argc, argv);
+  rclcpp::InitOptions options;
+  if (const char* domain = std::getenv("PEER_DOMAIN")) options.set_domain_id(std::stoul(domain));
+  rclcpp::init(argc, argv, options);
   const auto node = std::make_shared<rclcpp::Node>("peer");
   const int64_t factor = node->declare_parameter("factor", 2);
+  const int64_t exit_code = node->declare_parameter("exit_code", 0);
   if (factor == 0) return 3;
   if (factor < 0) return 0;
   const auto out = node->create_publisher<Int32>("out", rclcpp::SensorDataQoS());
@@ -17,4 +20,5 @@ int main(int argc, char** argv) {
       });
   rclcpp::spin(node);
   rclcpp::shutdown();
+  return static_cast<int>(exit_code);
 }

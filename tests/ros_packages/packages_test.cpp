@@ -57,10 +57,10 @@ SCENARIO(Demos, TheServerAdds) {
 SCENARIO(Demos, TheClientAsksAMock) {
   NEEDS("demo_nodes_cpp");
   mock_service<AddTwoInts>("/add_two_ints", AddTwoInts::Response().set__sum(99), {.delay = 500ms});
-  demo("ClientNode", "add_two_ints_client_async", {.may_shut_down = true});
+  const auto client = demo("ClientNode", "add_two_ints_client_async", {.may_shut_down = true});
   expect_service_call("/add_two_ints", matches({{"a", 2}, {"b", 3}}));
   // It shuts down once it has the answer. Live, that can take its last line of log with it.
-  eventually([] { return !rclcpp::ok(); });
+  expect_event(exited(client));
   if (world() == World::Sim) expect_log("Result of add_two_ints: 99");
 }
 

@@ -26,6 +26,9 @@ class Faults {
   /// Lets its threads run to their end.
   void release();
 
+  /// Whether it has ever had a fault. Any thread may ask.
+  [[nodiscard]] bool is_armed() const { return is_armed_; }
+
   // For the launch's own threads.
 
   void note_node(rcl_node_t* node);

@@ -11,12 +11,14 @@
 
 #include "rehearse/ros/internal/arguments.hpp"
 #include "rehearse/ros/internal/faults.hpp"
+#include "rehearse/ros/internal/launch_context.hpp"
+#include "rehearse/ros/internal/loading.hpp"
 #include "rehearse/scenario/internal/verb.hpp"
 
 namespace rehearse::ros {
 
 /// One launch. Its thread, and every thread that descends from that, is as a process of its own to
-/// ROS 2: the nodes that they make get the launch's arguments as their global ones.
+/// ROS 2: they have their own default context, with the launch's arguments as its global ones.
 class Host : public Hosting {
  public:
   Host(Run& run, const LaunchOptions& options);
@@ -34,6 +36,8 @@ class Host : public Hosting {
   [[nodiscard]] std::optional<std::string> find_ignored_parameters() const;
   /// Tells its executor to stop after the callbacks that are running. Returns whether it has.
   bool stop_spinning();
+  /// Shuts its context down, on the calling thread.
+  void shut_down();
   /// Needs the context to be shut down, or the thread to have finished.
   void join();
   void destroy_node();
@@ -41,9 +45,14 @@ class Host : public Hosting {
   void cut_off();
   [[nodiscard]] bool is_frozen_for_good() const { return owner_.is_frozen && is_stopped_; }
 
+  /// For a report: the stacks of its threads that wait with a timeout, as a retry loop does. Empty
+  /// in the live world.
+  [[nodiscard]] std::string describe_sleeping_threads() const;
+
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::shared_ptr<void> object() const override;
   void stop(Verb& verb) override;
+  void interrupt(Verb& verb) override;
   void discard(Verb& verb) override;
   void stall(bool is_stalled) override { faults_.stall(is_stalled); }
   void hog(Duration span) override { faults_.hog(span); }
@@ -53,32 +62,38 @@ class Host : public Hosting {
   // For a launch that is never started, and lends its name to a thread of the supervisor's.
 
   [[nodiscard]] const Owner& owner() const { return owner_; }
-  /// Makes `rclcpp::ok()` false on its threads.
-  void interrupt() { is_stopping_ = true; }
+  /// Makes `rclcpp::ok()` false on its threads, so that their loops end, and leaves its context
+  /// valid.
+  void abandon() { is_abandoned_ = true; }
   void note_stopped() { is_stopped_ = true; }
 
   // For the launch's own threads.
 
   Faults& faults() { return faults_; }
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
-  [[nodiscard]] bool is_stopping() const { return is_stopping_; }
-  /// The default context, with the launch's arguments in place of its own.
-  rcl_context_t* view_of_context() { return &view_; }
+  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
+  [[nodiscard]] bool is_program() const { return is_executable_; }
+  LaunchContext& context() { return context_; }
   /// The name for a node that asks for `wanted`.
   const char* name_for(const char* wanted) const;
   void note_node(const std::string& name);
   void note_service(const std::string& name);
   void note_parameter(const std::string& node, const std::string& name);
-  /// The default context has been shut down. `is_to_blame` says that this launch did it.
-  void note_shutdown(bool is_to_blame);
+  /// It has called `rclcpp::shutdown()`, which fails the scenario unless that is allowed.
+  void note_own_shutdown();
 
  private:
   void run_node(const detail::NodeFactory& make);
   void run_executable(const std::string& path);
+  int call_main(Main main, const std::string& path);
+  void finish_by_itself();
+  void check_or_end_run(Verb& verb);
+  /// Waits for its thread to finish, and destroys the node.
+  void unload(Verb& verb);
   /// Sets a flag that a verb may be waiting for.
   void announce(bool& flag);
   /// Ends the process unless `flag` is set within the verb's timeout.
-  static void await(Verb& verb, const bool& flag, const std::string& complaint);
+  void await(Verb& verb, const bool& flag, const std::string& complaint);
   void fail(const std::string& text);
 
   Run& run_;
@@ -86,7 +101,7 @@ class Host : public Hosting {
   Arguments arguments_;
   Owner owner_{.name = "a node", .record = this};
   Faults faults_;
-  rcl_context_t view_;
+  LaunchContext context_;
   std::function<void()> on_return_;
   std::thread thread_;
   detail::MadeNode made_;
@@ -95,10 +110,12 @@ class Host : public Hosting {
   bool is_executable_ = false;
   bool is_started_ = false;
   bool is_finished_ = false;
+  /// It has ended as a process does whose `main` returns.
+  bool has_returned_ = false;
   std::atomic<bool> is_stopped_ = false;
-  std::atomic<bool> is_stopping_ = false;
-  /// Once it is set, the run may be gone.
-  std::atomic<bool> is_over_ = false;
+  std::atomic<bool> is_abandoned_ = false;
+  /// The scenario has shut its context down.
+  std::atomic<bool> is_interrupted_ = false;
 
   mutable std::recursive_mutex mutex_;
   /// The nodes that it has made, hidden ones included.

@@ -85,6 +85,7 @@ void init(const rmw_init_options_t* options, rmw_context_t* context) {
   made.instance_id = options->instance_id;
   made.implementation_identifier = identifier;
   made.actual_domain_id = options->domain_id == RMW_DEFAULT_DOMAIN_ID ? 0 : options->domain_id;
+  if (!world().domain) world().domain = made.actual_domain_id;
   made.impl = new rmw_context_impl_s;
   *context = made;
 }
@@ -111,9 +112,18 @@ rmw_node_t* create_node(rmw_context_t* context, const char* name, const char* ns
   pass_on(rmw_validate_namespace(&given(ns, "the namespace"), &result, nullptr));
   require(result == RMW_NAMESPACE_VALID, rmw_namespace_validation_result_string(result));
 
-  const Owner& owner =
-      scheduler().add_owner(fmt::format("node {}/{}", ns[1] == '\0' ? "" : ns, name));
-  Node* node = world().nodes.emplace_back(new Node{name, ns, owner, Guard(context)});
+  Owner& owner = scheduler().add_owner(fmt::format("node {}/{}", ns[1] == '\0' ? "" : ns, name));
+  const Endpoint viewpoint{.role = Role::Subscription,
+                           .name = "",
+                           .type = "",
+                           .owner = owner.name,
+                           .maker = &owner,
+                           .id = static_cast<uint32_t>(world().bus.graph().endpoints().size())};
+  const size_t domain = context->actual_domain_id;
+  Node* node = world().nodes.emplace_back(
+      new Node{name, ns, owner, Guard(context), viewpoint,
+               domain == world().domain ? "" : fmt::format("{}{}", other_domains, domain)});
+  world().contexts[&owner] = context;
   node->handle = {identifier, node, node->name.c_str(), node->ns.c_str(), context};
   world().bus.graph().announce_change();
   return &node->handle;

@@ -57,7 +57,20 @@ void cut_off(const rmw_node_t* node) {
   std::erase(world().nodes, &gone);
   std::erase_if(world().inboxes,
                 [&](const Inbox* inbox) { return &inbox->owner() == &gone.owner; });
-  world().bus.graph().remove_all_of(gone.owner);
+  world().bus.transport().note_crash(gone.owner);
+}
+
+void assign_to_process(const rmw_node_t* node, const Owner& process) {
+  behind<Node>(node, "the node").owner.process = &process;
+}
+
+std::vector<UntakenInput> find_untaken_inputs() {
+  std::vector<UntakenInput> inputs;
+  for (const Inbox* inbox : world().inboxes) {
+    if (std::optional<UntakenInput> input = inbox->find_untaken())
+      inputs.push_back(std::move(*input));
+  }
+  return inputs;
 }
 
 std::string report_untaken() {
@@ -105,11 +118,11 @@ void Waitable::set_callback(rmw_event_callback_t callback, const void* data, siz
     callback(data, count);
 }
 
-Inbox::Inbox(const char* noun, const Owner& owner, std::string name, size_t depth)
+Inbox::Inbox(const char* noun, const Owner& owner, std::string name, const Qos& qos)
     : noun_(noun),
       owner_(owner),
       name_(std::move(name)),
-      depth_(depth),
+      qos_(qos),
       is_feedback_(name_.ends_with("/_action/feedback")) {
   world().inboxes.push_back(this);
 }
@@ -117,14 +130,19 @@ Inbox::Inbox(const char* noun, const Owner& owner, std::string name, size_t dept
 Inbox::~Inbox() { std::erase(world().inboxes, this); }
 
 void Inbox::put(const Arrival& arrival) {
-  if (arrivals_.size() == depth_) arrivals_.pop_front();
+  if (!ignored_since_) ignored_since_ = arrival.time;
+  last_sender_ = arrival.source;
+  if (arrivals_.size() == qos_.depth) arrivals_.pop_front();
   arrivals_.push_back({arrival, ++world().arrivals});
   // The graph keeps an endpoint, and so its name, for good.
   notify(arrival.source != nullptr ? &arrival.source->name : nullptr);
 }
 
 std::optional<Arrival> Inbox::take() {
+  if (!is_ready()) note_poll();
+  ignored_since_.reset();
   if (!is_ready()) return std::nullopt;
+  was_ever_taken_from_ = true;
   Strand::current()->note_progress();
   Arrival arrival = std::move<Arrival&>(arrivals_.front());
   arrivals_.pop_front();
@@ -132,7 +150,7 @@ std::optional<Arrival> Inbox::take() {
 }
 
 bool Inbox::is_behind_another(const Wait& wait) const {
-  if (!is_feedback_) return false;
+  if (!is_feedback_ || arrivals_.front().time < scheduler().now()) return false;
   const std::string goals = name_.substr(0, name_.rfind('/')) + "/send_goal";
   return std::ranges::any_of(wait.entries, [&](const auto& entry) {
     const auto* other = dynamic_cast<const Inbox*>(entry.first);
@@ -143,9 +161,8 @@ bool Inbox::is_behind_another(const Wait& wait) const {
 }
 
 bool Inbox::check_ready() {
-  const auto has_expired = [](const Arrival& arrival) {
-    return arrival.source != nullptr &&
-           scheduler().now() - arrival.sent >= arrival.source->qos.lifespan;
+  const auto has_expired = [this](const Arrival& arrival) {
+    return scheduler().now() - arrival.sent >= lifespan_between(arrival.source, qos_);
   };
   while (!arrivals_.empty() && has_expired(arrivals_.front())) arrivals_.pop_front();
   return !arrivals_.empty();
@@ -158,6 +175,21 @@ std::optional<std::string> Inbox::describe_backlog() const {
   if (arrivals_.front().time == scheduler().now() && !is_response) return std::nullopt;
   return fmt::format("the {} of \"{}\" that reached {} at {}", noun_, name_, owner_.name,
                      format_instant(arrivals_.front().time));
+}
+
+std::optional<UntakenInput> Inbox::find_untaken() const {
+  if (arrivals_.empty() && !ignored_since_) return std::nullopt;
+  const Owner& process = owner_.process != nullptr ? *owner_.process : owner_;
+  // A client may well have given up on a response, and a stall is the scenario's own doing.
+  if (std::string_view(noun_) == "response" || process.is_frozen) return std::nullopt;
+  const Duration newest = arrivals_.empty() ? forever : arrivals_.back().time;
+  return UntakenInput{.name = name_,
+                      .node = owner_.name,
+                      .process = process.name,
+                      .sender = last_sender_,
+                      .since = std::min(ignored_since_.value_or(forever), newest),
+                      .is_spun = was_ever_waited_for(),
+                      .has_taken_any = was_ever_taken_from_};
 }
 
 Node& check_endpoint(const rmw_node_t* node, const void* type, const char* name,
@@ -178,8 +210,14 @@ Node& check_endpoint(const rmw_node_t* node, const void* type, const char* name,
   return owner;
 }
 
-rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested) {
-  rmw_qos_profile_t actual = to_rmw(from_rmw(requested));
+rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested, Role role) {
+  Qos qos = from_rmw(requested);
+  if (role == Role::Subscription &&
+      requested.reliability == RMW_QOS_POLICY_RELIABILITY_SYSTEM_DEFAULT)
+    qos.reliability = world().vendor.subscription_reliability;
+  if (role == Role::Publisher && requested.durability == RMW_QOS_POLICY_DURABILITY_SYSTEM_DEFAULT)
+    qos.durability = world().vendor.publisher_durability;
+  rmw_qos_profile_t actual = to_rmw(qos);
   actual.avoid_ros_namespace_conventions = requested.avoid_ros_namespace_conventions;
   return actual;
 }

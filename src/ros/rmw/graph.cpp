@@ -36,16 +36,54 @@ struct KnownNode {
   std::string enclave;
 };
 
-std::vector<KnownNode> known_nodes() {
+/// The name of an endpoint as `viewer` knows it. Nothing if it does not know the endpoint.
+std::optional<std::string> name_known_to(const Node& viewer, const Endpoint& endpoint) {
+  const std::string& prefix = viewer.domain_prefix;
+  const bool is_in_domain = prefix.empty() ? !endpoint.name.starts_with(other_domains)
+                                           : endpoint.name.starts_with(prefix + "/");
+  if ((!endpoint.is_alive && !endpoint.crashed_at) || !is_in_domain ||
+      !world().bus.transport().has_discovered(viewer.viewpoint, endpoint)) {
+    return std::nullopt;
+  }
+  return endpoint.name.substr(prefix.size());
+}
+
+std::vector<KnownNode> known_nodes(const Node& viewer) {
   std::vector<KnownNode> nodes;
-  for (const Node* node : world().nodes)
-    nodes.push_back({{node->name, node->ns}, node->handle.context->options.enclave});
+  for (const Node* node : world().nodes) {
+    if (node->domain_prefix == viewer.domain_prefix &&
+        world().bus.transport().has_discovered(viewer.viewpoint, node->viewpoint)) {
+      nodes.push_back({{node->name, node->ns}, node->handle.context->options.enclave});
+    }
+  }
+  // Units, the scenario, and nodes that have crashed.
   for (const Endpoint& endpoint : world().bus.graph().endpoints()) {
-    if (!endpoint.is_alive) continue;
+    if (!name_known_to(viewer, endpoint)) continue;
     const NodeId id = node_with(endpoint);
     if (std::ranges::count(nodes, id, &KnownNode::id) == 0) nodes.push_back({id, "/"});
   }
   return nodes;
+}
+
+/// The node that asks a question, which it may repeat until the answer changes.
+const Node& asker(const rmw_node_t* node) {
+  const Node& viewer = behind<Node>(node, "the node");
+  note_poll();
+  return viewer;
+}
+
+/// The endpoints of a name in one role, as `viewer` knows them.
+std::vector<const Endpoint*> known_endpoints(const Node& viewer, Role role, const char* name) {
+  const std::string full = viewer.domain_prefix + name;
+  std::vector<const Endpoint*> endpoints;
+  for_each_known(viewer.viewpoint, role, full,
+                 [&](const Endpoint& endpoint) { endpoints.push_back(&endpoint); });
+  if (role != Role::Subscription || !endpoints.empty()) return endpoints;
+  for (Endpoint* publisher : world().bus.graph().find(Role::Publisher, full)) {
+    if (process_of(*publisher) == process_of(viewer.viewpoint))
+      publisher->found_no_peer = world().bus.log().seq_of_now();
+  }
+  return endpoints;
 }
 
 void fill(rcutils_string_array_t* array, const std::vector<std::string>& texts,
@@ -57,13 +95,13 @@ void fill(rcutils_string_array_t* array, const std::vector<std::string>& texts,
 }
 
 void list_nodes(const rmw_node_t* node, const std::vector<rcutils_string_array_t*>& arrays) {
-  ours(node, "the node");
+  const Node& viewer = asker(node);
   for (rcutils_string_array_t* array : arrays) {
     if (rmw_check_zero_rmw_string_array(array) != RMW_RET_OK)
       throw Refusal{RMW_RET_INVALID_ARGUMENT, ""};
   }
   std::array<std::vector<std::string>, 3> columns;
-  for (const KnownNode& known : known_nodes()) {
+  for (const KnownNode& known : known_nodes(viewer)) {
     columns[0].push_back(known.id.first);
     columns[1].push_back(known.id.second);
     columns[2].push_back(known.enclave);
@@ -92,13 +130,14 @@ void list_names(const rmw_node_t* node, rcutils_allocator_t* allocator, const st
                 const std::optional<NodeId>& of_node, rmw_names_and_types_t* list) {
   check_query(node, allocator);
   pass_on(rmw_names_and_types_check_zero(list));
-  if (of_node && std::ranges::count(known_nodes(), *of_node, &KnownNode::id) == 0) {
+  const Node& viewer = asker(node);
+  if (of_node && std::ranges::count(known_nodes(viewer), *of_node, &KnownNode::id) == 0) {
     throw Refusal{RMW_RET_NODE_NAME_NON_EXISTENT, "there is no node of that name"};
   }
   std::map<std::string, std::set<std::string>> types;
   for (const Endpoint& endpoint : world().bus.graph().endpoints()) {
-    if (!endpoint.is_alive || !endpoint.is_discovered || !roles.contains(endpoint.role)) continue;
-    if (!of_node || node_with(endpoint) == *of_node) types[endpoint.name].insert(endpoint.type);
+    if (!roles.contains(endpoint.role) || (of_node && node_with(endpoint) != *of_node)) continue;
+    if (const auto name = name_known_to(viewer, endpoint)) types[*name].insert(endpoint.type);
   }
   if (types.empty()) return;
   pass_on(rmw_names_and_types_init(list, types.size(), allocator));
@@ -140,12 +179,11 @@ void list_topics_by_node(const rmw_node_t* node, rcutils_allocator_t* allocator,
 
 template <Role Wanted>
 void count_endpoints(const rmw_node_t* node, const char* name, size_t* count) {
-  ours(node, "the node");
+  const Node& viewer = asker(node);
   int result = 0;
   pass_on(rmw_validate_full_topic_name(name, &result, nullptr));
   require(result == RMW_TOPIC_VALID, "the name is invalid");
-  given(count, "the count") =
-      std::ranges::count_if(world().bus.graph().find(Wanted, name), &Endpoint::is_discovered);
+  given(count, "the count") = known_endpoints(viewer, Wanted, name).size();
 }
 
 #ifdef REHEARSE_RMW_JAZZY
@@ -162,8 +200,7 @@ template <Role Wanted>
 void describe_endpoints(const rmw_node_t* node, rcutils_allocator_t* allocator, const char* topic,
                         bool /*as_in_dds*/, rmw_topic_endpoint_info_array_t* infos) {
   check_query(node, allocator);
-  std::vector<Endpoint*> endpoints = world().bus.graph().find(Wanted, &given(topic, "the topic"));
-  std::erase_if(endpoints, [](const Endpoint* endpoint) { return !endpoint->is_discovered; });
+  const auto endpoints = known_endpoints(asker(node), Wanted, &given(topic, "the topic"));
   if (rmw_topic_endpoint_info_array_check_zero(infos) != RMW_RET_OK)
     throw Refusal{RMW_RET_INVALID_ARGUMENT, ""};
   if (endpoints.empty()) return;

@@ -17,10 +17,10 @@ struct Publisher {
   Publisher(const Node& node, const Codec& message_codec, const char* topic,
             const rmw_qos_profile_t& requested)
       : codec(message_codec),
-        qos(actual_qos(requested)),
-        writer(world().bus, node.owner, topic, codec.type(), from_rmw(qos)),
+        qos(actual_qos(requested, Role::Publisher)),
+        writer(world().bus, node.owner, node.domain_prefix + topic, codec.type(), from_rmw(qos)),
         statuses(writer.endpoint(), node.owner),
-        witness(world().bus, topic) {}
+        witness(world().bus, writer.endpoint().name) {}
 
   void send(const AnyMessage& message) {
     statuses.note_message();
@@ -52,8 +52,8 @@ rmw_publisher_t* create_publisher(const rmw_node_t* node, const rosidl_message_t
 #endif
   auto* publisher = new Publisher(owner, Codec::of(type), topic, profile);
   const Endpoint& endpoint = publisher->writer.endpoint();
-  world().contexts[endpoint.id] = node->context;
-  publisher->handle = {identifier, publisher, endpoint.name.c_str(), *options, false};
+  publisher->handle = {identifier, publisher, &endpoint.name[owner.domain_prefix.size()], *options,
+                       false};
   return &publisher->handle;
 }
 
@@ -80,6 +80,7 @@ void publish_serialized_message(const rmw_publisher_t* handle,
 }
 
 void publisher_count_matched_subscriptions(const rmw_publisher_t* handle, size_t* count) {
+  note_poll();
   given(count, "the count") = publisher_behind(handle).statuses.count_peers();
 }
 
@@ -91,12 +92,25 @@ void publisher_assert_liveliness(const rmw_publisher_t* handle) {
   publisher_behind(handle).statuses.assert_liveliness();
 }
 
+/// Whether a reliable subscription that is still matched crashed before the last message was sent.
+bool awaits_crashed_subscription(const Endpoint& publisher) {
+  return publisher.sent > 0 &&
+         std::ranges::any_of(world().bus.graph().find_crashed(Role::Subscription, publisher.name),
+                             [&](const Endpoint* peer) {
+                               return peer->qos.reliability == Reliability::Reliable &&
+                                      connects(publisher, *peer) &&
+                                      world().bus.transport().has_discovered(publisher, *peer) &&
+                                      peer->crashed_at <= publisher.last_sent_at;
+                             });
+}
+
 rmw_ret_t publisher_wait_for_all_acked(const rmw_publisher_t* handle, rmw_time_t timeout) {
   constexpr Duration interval = std::chrono::milliseconds(1);
   Publisher& publisher = publisher_behind(handle);
   const Duration deadline = scheduler().now() + from_rmw(timeout);
   while (publisher.qos.reliability == RMW_QOS_POLICY_RELIABILITY_RELIABLE &&
-         !publisher.writer.await_delivery({})) {
+         (!publisher.writer.await_delivery({}) ||
+          awaits_crashed_subscription(publisher.writer.endpoint()))) {
     if (scheduler().now() >= deadline) return RMW_RET_TIMEOUT;
     Strand::current()->sleep_until(std::min(scheduler().now() + interval, deadline));
   }
@@ -118,6 +132,11 @@ void compare_gids_equal(const rmw_gid_t* first, const rmw_gid_t* second, bool* r
 }
 
 }  // namespace
+
+Endpoint& endpoint_of(const rmw_publisher_t* publisher) {
+  return publisher_behind(publisher).writer.endpoint();
+}
+
 }  // namespace rehearse::rmw
 
 REHEARSE_RMW(create_publisher, 5)

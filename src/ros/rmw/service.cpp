@@ -18,11 +18,11 @@ template <class Handle>
 struct End : Inbox {
   End(const char* noun, const Node& node, const std::pair<Codec, Codec>& codecs,
       const char* service, const rmw_qos_profile_t& requested)
-      : Inbox(noun, node.owner, service, from_rmw(requested).depth),
+      : Inbox(noun, node.owner, node.domain_prefix + service, from_rmw(requested)),
         request(codecs.first),
         response(codecs.second),
-        qos(actual_qos(requested)),
-        handle{identifier, static_cast<Waitable*>(this), name().c_str()} {}
+        qos(actual_qos(requested, Role::Server)),
+        handle{identifier, static_cast<Waitable*>(this), &name()[node.domain_prefix.size()]} {}
 
   [[nodiscard]] ServiceType type() const { return {&request.type(), &response.type()}; }
 
@@ -50,9 +50,9 @@ struct Server : End<rmw_service_t> {
   Server(const Node& node, const std::pair<Codec, Codec>& codecs, const char* service,
          const rmw_qos_profile_t& requested)
       : End("request", node, codecs, service, requested),
-        witness(world().bus, service),
+        witness(world().bus, name()),
         inlet(
-            world().bus, node.owner, service, type(),
+            world().bus, node.owner, name(), type(),
             [this](const Arrival& arrival, Transport::Reply reply) {
               witness.note_request(arrival.message);
               calls[id_of(*arrival.source, arrival.sequence)] = {arrival.message, std::move(reply)};
@@ -69,7 +69,7 @@ struct Client : End<rmw_client_t> {
   Client(const Node& node, const std::pair<Codec, Codec>& codecs, const char* service,
          const rmw_qos_profile_t& requested)
       : End("response", node, codecs, service, requested),
-        listing(world().bus, node.owner, {Role::Client, service, type().name(), from_rmw(qos)}),
+        listing(world().bus, node.owner, {Role::Client, name(), type().name(), from_rmw(qos)}),
         caller(world().bus.transport().open_caller(*listing, type())) {}
 
   Listing listing;
@@ -120,6 +120,8 @@ void send_request(const rmw_client_t* handle, const void* request, int64_t* numb
   require(request != nullptr && number != nullptr, "the request or its number is null");
   const AnyMessage message = client.request.read(request);
   *number = static_cast<int64_t>(++client.sent);
+  if (world().bus.graph().find(Role::Server, client.name()).empty())
+    client.listing->lost_request = world().bus.log().seq_of_now();
   client.caller->call(message, [&client, sequence = client.sent](const Arrival& response) {
     client.put({response.message, response.time, &*client.listing, response.sent, sequence});
   });
@@ -144,10 +146,14 @@ void service_server_is_available(const rmw_node_t* node, const rmw_client_t* han
   if (node == nullptr || handle == nullptr || is_available == nullptr)
     throw Refusal{RMW_RET_ERROR, "an argument is null"};
   ours(node, "the node");
-  const Endpoint& client = *behind<Client>(handle, "the client").listing;
-  *is_available = std::ranges::any_of(
-      world().bus.graph().find(Role::Server, client.name),
-      [&](const Endpoint* server) { return serves(*server, client) && have_met(client, *server); });
+  Endpoint& client = *behind<Client>(handle, "the client").listing;
+  note_poll();
+  *is_available = false;
+  for_each_known(client, Role::Server, client.name, [&](const Endpoint& server) {
+    *is_available = *is_available || serves(server, client);
+  });
+  if (!*is_available && world().bus.graph().find(Role::Server, client.name).empty())
+    client.found_no_peer = world().bus.log().seq_of_now();
 }
 
 #ifdef REHEARSE_RMW_JAZZY

@@ -98,6 +98,9 @@ void Statuses::open(rmw_event_t* event, rmw_event_type_t type) {
     throw Refusal{RMW_RET_UNSUPPORTED, "the endpoint has no events of that type"};
   }
   given(event, "the event") = {identifier, static_cast<Waitable*>(&statuses_[type]), type};
+#ifdef REHEARSE_RMW_JAZZY
+  listens_for_matches_ = listens_for_matches_ || type == RMW_EVENT_PUBLICATION_MATCHED;
+#endif
 }
 
 // A message that comes exactly at a limit has met it, hence the extra nanosecond.
@@ -119,14 +122,13 @@ void Statuses::assert_liveliness() {
 
 void Statuses::follow_graph() {
   std::array<int32_t, 2> lively{};
-  for (const Endpoint* peer : peers()) {
-    if (!have_met(endpoint_, *peer)) continue;
-    const Endpoint& publisher = is_publisher() ? endpoint_ : *peer;
-    const Endpoint& subscription = is_publisher() ? *peer : endpoint_;
-    const bool is_new = met_.insert(peer->id).second;
+  for_each_known(endpoint_, peer_role(), endpoint_.name, [&](const Endpoint& peer) {
+    const Endpoint& publisher = is_publisher() ? endpoint_ : peer;
+    const Endpoint& subscription = is_publisher() ? peer : endpoint_;
+    const bool is_new = met_.insert(peer.id).second;
     if (connects(publisher, subscription)) {
       total_matched_ += is_new ? 1 : 0;
-      ++lively[peer->is_lively ? 0 : 1];
+      ++lively[world().bus.transport().is_lively(publisher, subscription) ? 0 : 1];
     } else if (is_new && publisher.type == subscription.type) {
       const auto type = is_publisher() ? RMW_EVENT_OFFERED_QOS_INCOMPATIBLE
                                        : RMW_EVENT_REQUESTED_QOS_INCOMPATIBLE;
@@ -138,7 +140,11 @@ void Statuses::follow_graph() {
                            : RMW_EVENT_SUBSCRIPTION_INCOMPATIBLE_TYPE);
 #endif
     }
-  }
+  });
+#ifdef REHEARSE_RMW_JAZZY
+  // A node that listens for matches may publish only while it has one.
+  if (is_publisher() && listens_for_matches_) count_peers();
+#endif
   if (!is_publisher()) set(RMW_EVENT_LIVELINESS_CHANGED, lively);
 #ifdef REHEARSE_RMW_JAZZY
   set(is_publisher() ? RMW_EVENT_PUBLICATION_MATCHED : RMW_EVENT_SUBSCRIPTION_MATCHED,
@@ -146,16 +152,16 @@ void Statuses::follow_graph() {
 #endif
 }
 
-size_t Statuses::count_peers() const {
-  return std::ranges::count_if(peers(), [this](const Endpoint* peer) {
-    return have_met(endpoint_, *peer) &&
-           (is_publisher() ? connects(endpoint_, *peer) : connects(*peer, endpoint_));
+size_t Statuses::count_peers() {
+  size_t count = 0;
+  bool has_outside_peer = false;
+  for_each_known(endpoint_, peer_role(), endpoint_.name, [&](const Endpoint& peer) {
+    if (!(is_publisher() ? connects(endpoint_, peer) : connects(peer, endpoint_))) return;
+    ++count;
+    has_outside_peer = has_outside_peer || !is_intra_process(endpoint_, peer);
   });
-}
-
-const std::vector<Endpoint*>& Statuses::peers() const {
-  return world().bus.graph().find(is_publisher() ? Role::Subscription : Role::Publisher,
-                                  endpoint_.name);
+  if (is_publisher() && !has_outside_peer) endpoint_.found_no_peer = world().bus.log().seq_of_now();
+  return count;
 }
 
 void Statuses::set(rmw_event_type_t type, std::array<int32_t, 2> counts) {

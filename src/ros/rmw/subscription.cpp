@@ -1,33 +1,63 @@
 #include <rmw/get_topic_endpoint_info.h>
+#include <rmw/subscription_content_filter_options.h>
 #include <rmw_dds_common/qos.hpp>
 
 #include "rehearse/live/rcl/qos.hpp"
 #include "rehearse/ros/rmw/internal/codec.hpp"
+#include "rehearse/ros/rmw/internal/content_filter.hpp"
 #include "rehearse/ros/rmw/internal/statuses.hpp"
 
 namespace rehearse::rmw {
 namespace {
 
+using FilterOptions = rmw_subscription_content_filter_options_t;
+
+/// A vendor that has no content filters ignores one, which `is_cft_enabled` tells the caller.
+std::optional<ContentFilter> filter_from(const FilterOptions* options, const MessageType& type) {
+  if (!world().vendor.has_content_filters || options == nullptr ||
+      options->filter_expression == nullptr || *options->filter_expression == '\0') {
+    return std::nullopt;
+  }
+  const rcutils_string_array_t& parameters = options->expression_parameters;
+  return ContentFilter(options->filter_expression,
+                       {parameters.data, parameters.data + parameters.size}, type);
+}
+
+/// Whether they are nodes of one context in one process.
+bool share_a_participant(const Owner& sender, const Owner& receiver) {
+  const auto context = world().contexts.find(&sender);
+  return context != world().contexts.end() && context->second == world().contexts.at(&receiver) &&
+         sender.process == receiver.process;
+}
+
 struct Subscription : Inbox {
   Subscription(const Node& node, const Codec& message_codec, const char* topic,
                const rmw_qos_profile_t& requested, const rmw_subscription_options_t& options)
-      : Inbox("message", node.owner, topic, from_rmw(requested).depth),
+      : Inbox("message", node.owner, node.domain_prefix + topic, from_rmw(requested)),
         codec(message_codec),
-        qos(actual_qos(requested)),
-        // A content filter is ignored, which is_cft_enabled tells the caller.
-        handle{identifier, static_cast<Waitable*>(this), name().c_str(), options, false, false},
+        qos(actual_qos(requested, Role::Subscription)),
+        filter(filter_from(options.content_filter_options, codec.type())),
+        handle{identifier,
+               static_cast<Waitable*>(this),
+               &name()[node.domain_prefix.size()],
+               options,
+               false,
+               filter.has_value()},
         listing(world().bus, node.owner,
-                topic_end(Role::Subscription, topic, codec.type(), from_rmw(qos))),
+                topic_end(Role::Subscription, name(), codec.type(), from_rmw(qos))),
         statuses(*listing, node.owner),
         reader(world().bus.transport().open_reader(
-            *listing, codec.type(), [this, context = node.handle.context](const Arrival& arrival) {
-              if (handle.options.ignore_local_publications &&
-                  world().contexts[arrival.source->id] == context)
-                return;
-              statuses.note_message();
-              put(arrival);
-              listing->queued = size();
-            })) {}
+            *listing, codec.type(), std::bind_front(&Subscription::receive, this))) {}
+
+  void receive(const Arrival& arrival) {
+    if (handle.options.ignore_local_publications &&
+        share_a_participant(*arrival.source->maker, owner()))
+      return;
+    if (filter && !filter->accepts(arrival.message)) return;
+    statuses.note_message();
+    put(arrival);
+    listing->queued = size();
+  }
 
   /// Takes a message if there is one, and fills in `info` if that is not null.
   std::optional<AnyMessage> take_message(rmw_message_info_t* info) {
@@ -45,6 +75,7 @@ struct Subscription : Inbox {
 
   Codec codec;
   rmw_qos_profile_t qos;
+  std::optional<ContentFilter> filter;
   rmw_subscription_t handle;
   Listing listing;
   Statuses statuses;
@@ -121,6 +152,7 @@ void take_sequence(const rmw_subscription_t* handle, size_t count, rmw_message_s
 }
 
 void subscription_count_matched_publishers(const rmw_subscription_t* handle, size_t* count) {
+  note_poll();
   given(count, "the count") = subscription_behind(handle).statuses.count_peers();
 }
 
@@ -133,7 +165,39 @@ void subscription_event_init(rmw_event_t* event, const rmw_subscription_t* handl
   subscription_behind(handle).statuses.open(event, type);
 }
 
+Subscription& filterable(const rmw_subscription_t* handle) {
+  if (!world().vendor.has_content_filters)
+    throw Refusal{RMW_RET_UNSUPPORTED, "the chosen rmw has no content filters"};
+  return subscription_behind(handle);
+}
+
+void subscription_set_content_filter(rmw_subscription_t* handle, const FilterOptions* options) {
+  Subscription& subscription = filterable(handle);
+  std::optional<ContentFilter> filter =
+      filter_from(&given(options, "the filter"), subscription.codec.type());
+  if (!filter && !subscription.filter)
+    throw Refusal{RMW_RET_ERROR, "the subscription has no content filter to remove"};
+  handle->is_cft_enabled = filter.has_value();
+  subscription.filter = std::move(filter);
+}
+
+void subscription_get_content_filter(const rmw_subscription_t* handle,
+                                     rcutils_allocator_t* allocator, FilterOptions* options) {
+  const std::optional<ContentFilter>& filter = filterable(handle).filter;
+  require(allocator != nullptr && options != nullptr, "the allocator or the filter is null");
+  if (!filter) throw Refusal{RMW_RET_ERROR, "the subscription has no content filter"};
+  std::vector<const char*> parameters;
+  for (const std::string& parameter : filter->parameters()) parameters.push_back(parameter.c_str());
+  pass_on(rmw_subscription_content_filter_options_init(
+      filter->expression().c_str(), parameters.size(), parameters.data(), allocator, options));
+}
+
 }  // namespace
+
+Endpoint& endpoint_of(const rmw_subscription_t* subscription) {
+  return *subscription_behind(subscription).listing;
+}
+
 }  // namespace rehearse::rmw
 
 REHEARSE_RMW(create_subscription, 5)
@@ -146,5 +210,7 @@ REHEARSE_RMW(take_sequence, 6)
 REHEARSE_RMW(subscription_count_matched_publishers, 2)
 REHEARSE_RMW(subscription_get_actual_qos, 2)
 REHEARSE_RMW(subscription_event_init, 3)
+REHEARSE_RMW(subscription_set_content_filter, 2)
+REHEARSE_RMW(subscription_get_content_filter, 3)
 REHEARSE_RMW_AS(rmw_subscription_set_on_new_message_callback, 3,
                 set_inbox_callback<rmw_subscription_t>)

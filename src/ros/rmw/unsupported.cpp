@@ -1,4 +1,4 @@
-// Loans, preallocation, content filters, network flows and dynamic types.
+// Loans, preallocation, network flows and dynamic types.
 
 #include <rmw/get_network_flow_endpoints.h>
 
@@ -29,8 +29,6 @@ REHEARSE_RMW_AS(rmw_fini_publisher_allocation, 1, refuse)
 REHEARSE_RMW_AS(rmw_init_subscription_allocation, 3, refuse)
 REHEARSE_RMW_AS(rmw_fini_subscription_allocation, 1, refuse)
 REHEARSE_RMW_AS(rmw_get_serialized_message_size, 3, refuse)
-REHEARSE_RMW_AS(rmw_subscription_set_content_filter, 2, refuse)
-REHEARSE_RMW_AS(rmw_subscription_get_content_filter, 3, refuse)
 REHEARSE_RMW_AS(rmw_publisher_get_network_flow_endpoints, 3, refuse)
 REHEARSE_RMW_AS(rmw_subscription_get_network_flow_endpoints, 3, refuse)
 #ifdef REHEARSE_RMW_JAZZY

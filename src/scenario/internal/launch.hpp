@@ -14,6 +14,9 @@ class Verb;
 
 namespace rehearse::detail {
 
+/// How a launch is asked to end. Only an rclcpp node tells the two apart.
+enum class Ending : uint8_t { Unload, Interrupt };
+
 /// The inside of a LaunchHandle, from life to life. Needs the world's lock held.
 class Launch {
  public:
@@ -27,7 +30,9 @@ class Launch {
   [[nodiscard]] virtual std::shared_ptr<void> object() const = 0;
 
   /// After a fault it is still running, unless it has been killed.
-  std::optional<NodeFault> stop(Verb& verb);
+  std::optional<NodeFault> stop(Verb& verb, Ending ending);
+  /// The same, but it fails the scenario if the launch is still running.
+  void require_stop(Verb& verb, Ending ending);
   /// Throws UsageError if it cannot be launched again.
   void restart(Verb& verb);
   std::optional<InjectError> inject(Verb& verb, const Fault& fault);
@@ -40,6 +45,8 @@ class Launch {
   Launch(Run& run, bool is_repeatable) : run_(run), is_repeatable_(is_repeatable) {}
 
   [[nodiscard]] Run& run() const { return run_; }
+  /// What `end` is asked to do.
+  [[nodiscard]] Ending ending() const { return ending_; }
   void note_start(const std::string& name);
   void note_exit(const std::string& how);
 
@@ -70,6 +77,7 @@ class Launch {
   bool is_held_ = false;
   bool is_wedged_ = false;
   bool is_asked_to_stop_ = false;
+  Ending ending_ = Ending::Unload;
   std::string withheld_exit_;
 };
 

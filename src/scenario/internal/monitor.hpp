@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,22 @@
 #include "rehearse/scenario/verbs/properties.hpp"
 
 namespace rehearse::detail {
+
+/// A point in a run, on both of the clocks that a property may have to measure with.
+struct Moment {
+  Duration steady;
+  SimClockReading sim_clock;
+};
+
+inline Moment moment_of(const Event& event) { return {event.time, event.sim_clock}; }
+
+/// The time between two moments, as the nodes live it. With sim time that is the sim time between
+/// them. A wall timer runs while sim time stands still, so the steady time since its last step
+/// counts too, if that is more.
+inline Duration time_between(const Moment& from, const Moment& to) {
+  return std::max(to.sim_clock.elapsed - from.sim_clock.elapsed,
+                  to.steady - std::max(from.steady, to.sim_clock.stepped_at));
+}
 
 /// Checks one property against the events of its streams, in their order, as they are logged.
 class Monitor {
@@ -31,8 +48,10 @@ class Monitor {
   void note_exercised() { is_exercised_ = true; }
   /// `text` follows the verb's name and subject.
   void violate(const std::string& text);
-  /// `miss_deadline` is called if the clock passes `time` first.
-  void set_deadline(std::optional<Duration> time);
+  [[nodiscard]] Moment now() const;
+  /// `miss_deadline` is called if more than `limit` of ROS time passes after `from`.
+  void set_deadline(const Moment& from, Duration limit);
+  void clear_deadline();
 
  private:
   /// `index` is that of the target whose stream has the event. For an event that is on the streams
@@ -46,19 +65,28 @@ class Monitor {
   /// What was still to be seen when it ended, if anything was.
   [[nodiscard]] virtual std::optional<std::string> unfinished() const { return std::nullopt; }
 
-  void catch_up();
+  void check_backlog();
+  /// Checks `event` against each target whose stream has it.
+  void receive(const Stream& stream, const Event& event);
+  [[nodiscard]] bool is_past_deadline(const Moment& moment) const;
   [[nodiscard]] std::string title() const;
 
   Run& run_;
   const char* name_;
   Location where_;
   std::vector<Target> targets_;
-  std::vector<size_t> cursors_;
   PropertyOptions options_;
-  std::optional<Duration> deadline_;
+  bool uses_sim_time_;
+  Moment start_;
+  struct Deadline {
+    Moment from;
+    Duration limit;
+  };
+  std::optional<Deadline> deadline_;
+  /// Events that a predicate has logged while another was being checked.
+  std::deque<std::pair<const Stream*, Event>> pending_;
   Job alarm_;
   bool is_exercised_ = false;
-  bool is_checking_ = false;
   bool is_over_ = false;
 };
 

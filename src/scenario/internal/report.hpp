@@ -24,6 +24,9 @@ std::string report_last_events(const EventLog& log);
 /// An indented table of how `event` fares against `target`.
 std::string report_findings(const Target& target, const Event& event);
 
+/// What follows a verb's name when `target` judges `event` as Unknown.
+std::string report_nan(const Target& target, const Event& event);
+
 /// Why `target` accepts no event from index `first` on: the closest, or why there is none.
 std::string report_no_match(const RosGraph& graph, const Target& target, size_t first);
 

@@ -8,6 +8,7 @@
 #include <geometry_msgs/msg/transform_stamped.hpp>
 
 #include "rehearse/scenario/hosted.hpp"
+#include "rehearse/scenario/internal/untaken_input.hpp"
 #include "rehearse/supervisor/internal/surroundings.hpp"
 
 namespace rehearse {
@@ -32,7 +33,10 @@ class Hosting : public Resource {
   /// Throws UsageError once it is stopped.
   [[nodiscard]] virtual std::shared_ptr<void> object() const = 0;
 
+  /// Unloads a node, as a component container does. A program is interrupted.
   virtual void stop(Verb& verb) = 0;
+  /// Shuts its context down, as Ctrl-C does, and waits until it has ended.
+  virtual void interrupt(Verb& verb) = 0;
   /// Stops a node that has refused to start, and so owes no declarations.
   virtual void discard(Verb& verb) = 0;
 
@@ -40,7 +44,8 @@ class Hosting : public Resource {
   virtual void hog(Duration span) = 0;
   virtual void crash(Verb& verb) = 0;
 
-  /// Calls `callback` once a program's `main` has returned, which may be at once.
+  /// Calls `callback` once a program's `main` has returned or a node has shut itself down, which
+  /// may be at once.
   virtual void on_return(std::function<void()> callback) = 0;
 };
 
@@ -68,6 +73,7 @@ class RosSession : public Resource {
 
   /// Says so if the scenario has sent something to a node that has never been spun.
   [[nodiscard]] virtual std::optional<std::string> find_unspun_node() const = 0;
+  [[nodiscard]] virtual std::vector<UntakenInput> find_untaken_inputs() const = 0;
 
   /// The system clock has been stepped. Timers that count on it start their periods again.
   virtual void follow_system_time() = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -37,6 +38,13 @@ Carrier carrier_of(EventKind kind, const std::string& name);
 /// "topic", "service" or "action".
 const char* family_of(EventKind kind);
 
+/// How much of a watched topic the log holds.
+enum class Retention : uint8_t {
+  All,
+  Backlog,  ///< No more than of a topic that is not watched. It is for who checks each event as it
+            ///< comes.
+};
+
 /// The streams that a scenario knows.
 class Streams {
  public:
@@ -64,14 +72,23 @@ class Streams {
   }
 
   /// Starts watching a topic, unless it is watched already.
-  void watch(KnownStream& known, const std::optional<Qos>& qos);
+  void watch(KnownStream& known, const std::optional<Qos>& qos,
+             Retention retention = Retention::All);
+
+  /// From now on subscribes to every topic that an rclcpp node in this process publishes, as a
+  /// recorder does, so that a publisher that checks for subscribers sends. It keeps no messages.
+  void subscribe_to_outputs();
+  [[nodiscard]] bool is_subscribed_to_outputs() const { return output_listener_.has_value(); }
 
   /// Call it once the scenario has sent something that may make others send.
   void note_stimulus() {
     last_stimulus_ = bus_.log().last_seq();
+    first_stimulus_ = std::min(first_stimulus_, last_stimulus_);
     stimulus_time_ = bus_.scheduler().now();
   }
   [[nodiscard]] std::optional<Duration> stimulus_time() const { return stimulus_time_; }
+  /// The seq of the first. It is the greatest number until there is one.
+  [[nodiscard]] uint64_t first_stimulus() const { return first_stimulus_; }
 
   /// The last seq that the verbs across streams have passed over.
   uint64_t& shared_cursor() { return shared_cursor_; }
@@ -86,6 +103,9 @@ class Streams {
   std::map<std::pair<EventKind, std::string>, KnownStream> known_;
   std::map<std::string, Duration> beat_timeouts_;
   std::set<std::string> shared_names_;
+  std::deque<Listing> output_subscriptions_;
+  std::optional<GraphListener> output_listener_;
+  uint64_t first_stimulus_ = UINT64_MAX;
   uint64_t last_stimulus_ = 0;
   std::optional<Duration> stimulus_time_;
   uint64_t shared_cursor_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,12 +27,27 @@ struct Target {
            condition->test(FieldValue(event.payload));
   }
 
+  /// `accepts`, but with Unknown for an event that a NaN decides.
+  [[nodiscard]] RuleResult judge(const Event& event) const {
+    if (!concerns(event) || (status && event.status != *status)) return RuleResult::Fails;
+    return condition->judge(FieldValue(event.payload));
+  }
+
+  /// As `scan`, for an event that must not happen: it also stops at one that a NaN decides.
+  const Event* scan_for_refuted(size_t& index) const;
+
   /// Moves `index` on to the first event from there that is accepted, and returns it. If there is
   /// none yet, `index` stays at the end, so that each event is tested once.
   const Event* scan(size_t& index) const;
 
   /// The index of the first event that a verb on this one stream may look at.
   [[nodiscard]] size_t start(Mark since) const;
+
+  /// Where a verb that starts at `index` begins to look: after the event before that, and after
+  /// `since`.
+  [[nodiscard]] Mark mark_before(size_t index, Mark since) const {
+    return {std::max(since.seq, index > 0 ? stream().events()[index - 1].seq : 0)};
+  }
 
   /// Moves the cursors past the event at `index`.
   void consume(size_t index) const;

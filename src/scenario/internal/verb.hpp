@@ -35,7 +35,7 @@ class Verb {
 
   /// `know`, and then watches the stream and checks the descriptor's condition against its type.
   Target bind(const Descriptor& descriptor, const std::optional<std::string>& ns,
-              const std::optional<Qos>& qos = {});
+              const std::optional<Qos>& qos = {}, Retention retention = Retention::All);
 
   /// `qos`, or else the scenario's.
   [[nodiscard]] std::optional<Qos> qos_or_default(const std::optional<Qos>& qos) const;

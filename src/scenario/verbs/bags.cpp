@@ -24,8 +24,9 @@ PlayerSetup setup_for(Run& run) {
   if (run.settings().options.use_sim_time == SimTime::Manual) {
     setup.set_clock = [&run](Duration time) { run.timekeeper().set(time); };
   }
-  if (follows_system_time(run))
-    setup.on_jump = [&run](Duration time) { run.set_system_time(time); };
+  setup.on_jump = [&run](Duration time) {
+    follows_system_time(run) ? run.set_system_time(time) : run.timekeeper().expect_jump();
+  };
   return setup;
 }
 
@@ -124,6 +125,7 @@ Replay BagVerbs::replay(const std::string& path, const ReplayOptions& options,
       throw UsageError("an endless replay needs .wait = false");
     }
     const Bag bag = run.open_bag(path, options.types);
+    if (run.is_sim() && run.has_ros()) run.streams().subscribe_to_outputs();
     verb.settle_sim();
     Owner& owner = run.scheduler().add_owner(fmt::format("the replay of {}", path));
     // A bag has its own jitter.

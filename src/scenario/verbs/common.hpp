@@ -16,7 +16,7 @@ class Mock {
  public:
   explicit Mock(Lease<Resource> lease) : lease_(std::move(lease)) {}
 
-  /// Ends it, as if its process had died: what it has not sent yet is never sent.
+  /// Ends it, and takes it out of the graph. What it has not sent yet is never sent.
   void stop() const { lease_.close(); }
 
  private:

@@ -58,7 +58,8 @@ class LaunchedNode : public detail::Launch {
 
  private:
   std::string end(Verb& verb) override {
-    hosting_.load()->stop(verb);
+    ending() == detail::Ending::Interrupt ? hosting_.load()->interrupt(verb)
+                                          : hosting_.load()->stop(verb);
     return "stopped";
   }
   /// In real time nothing can end a thread that a program has not offered to end.

@@ -37,7 +37,10 @@ class LaunchedUnit : public detail::Launch {
   }
 
   void crash(Verb& /*verb*/) override {
-    host_.use([](UnitHost& host) { host.cut_off(); });
+    host_.use([](UnitHost& host) {
+      host.bus().transport().note_crash(host.owner());
+      host.cut_off();
+    });
     host_.close();
   }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "rehearse/bag/patterns.hpp"
 #include "rehearse/bus/names.hpp"
 #include "rehearse/events/matchers.hpp"
 #include "rehearse/kernel/spelling.hpp"
@@ -45,6 +46,27 @@ std::string explain_idleness(const RosGraph& graph, const std::string& name,
   return "Nothing that it applies to was sent to a node or a mock during it.";
 }
 
+/// Says so if the fault is meant for a link that rclcpp keeps inside one process.
+std::optional<std::string> find_intra_process_link(const RosGraph& graph,
+                                                   const Injection& injection) {
+  for (const Endpoint& from : graph.endpoints()) {
+    const bool may_have_sent = from.sent > 0 || from.found_no_peer > 0;
+    if (from.role != Role::Publisher || from.intra_process == nullptr || !may_have_sent ||
+        is_infrastructure(from.name))
+      continue;
+    for (const Endpoint* to : ever(graph, Role::Subscription, from.name)) {
+      if (!is_intra_process(from, *to) || !injection.applies_to({from, *to, EventKind::Message, 0}))
+        continue;
+      return fmt::format(
+          "cannot strike {} from {} to {}, which rclcpp hands over inside one process. Launch the "
+          "nodes "
+          "apart, or narrow the fault with .from or .to.",
+          quote(from.name), from.owner, to->owner);
+    }
+  }
+  return std::nullopt;
+}
+
 InjectedFault add_fault(Verb& verb, const std::string& subject, const std::string& name,
                         const LinkFault& fault, const LinkOptions& options) {
   Run& run = verb.run();
@@ -52,6 +74,8 @@ InjectedFault add_fault(Verb& verb, const std::string& subject, const std::strin
     throw UsageError("link faults need the sim world. Give the scenario .world = World::Sim.");
   Injection& injection = run.links().inject(name, fault, options);
   run.check_at_end([&run, &injection, subject, name, where = verb.where()] {
+    if (const auto link = find_intra_process_link(run.bus().graph(), injection))
+      return run.fail(where, subject + " " + *link);
     auto [nodes, others] = injection.fault().sides;
     nodes.insert(nodes.end(), others.begin(), others.end());
     for (const auto& node : {injection.options().from, injection.options().to}) {

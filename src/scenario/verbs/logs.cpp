@@ -8,6 +8,7 @@
 #include "rehearse/message/print.hpp"
 #include "rehearse/scenario/internal/diagnosis.hpp"
 #include "rehearse/scenario/internal/expectation.hpp"
+#include "rehearse/scenario/internal/refutation.hpp"
 #include "rehearse/scenario/internal/rosout.hpp"
 
 namespace rehearse {
@@ -66,9 +67,10 @@ Log LogVerbs::expect_log(const LogText& text, const LogOptions& options, const L
 
 void LogVerbs::refute_log(const LogText& text, const LogOptions& options, const Location& where) {
   perform("refute_log", "", where, [&](Verb& verb) {
-    require_silence(
-        verb, bind_lines(verb, text, options),
-        {.timeout = options.timeout.value_or(default_refute_window), .since = options.since});
+    require_silence(verb, bind_lines(verb, text, options),
+                    {.timeout = options.timeout.value_or(default_refute_window),
+                     .since = options.since,
+                     .allow_untaken = options.allow_untaken});
     if (options.logger) require_logger(verb, *options.logger);
   });
 }

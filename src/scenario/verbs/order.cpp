@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/scenario/internal/expectation.hpp"
+#include "rehearse/scenario/internal/refutation.hpp"
 #include "rehearse/scenario/internal/report.hpp"
 
 namespace rehearse {
@@ -159,6 +160,10 @@ std::pair<Event, Event> expect_order(const char* name, const Descriptor& first,
                                                      : "The first matches",
                             list_events(events)));
     }
+    size_t index = later.first;
+    if (const Event* doubtful = later.target.scan_for_refuted(index);
+        doubtful != nullptr && doubtful->seq < earlier.match->seq)
+      verb.fail(report_nan(later.target, *doubtful));
     require_hearing(verb, later.target, options.since);
     return std::pair(*earlier.match, *later.match);
   });

@@ -12,6 +12,8 @@
 namespace rehearse {
 namespace {
 
+using detail::Moment;
+using detail::moment_of;
 using detail::Monitor;
 
 class Always : public Monitor {
@@ -22,7 +24,10 @@ class Always : public Monitor {
   void check(size_t /*index*/, const Event& event) override {
     if (!target(0).concerns(event)) return;
     note_exercised();
-    if (target(0).accepts(event)) return;
+    const RuleResult outcome = target(0).judge(event);
+    if (outcome == RuleResult::Holds) return;
+    if (outcome == RuleResult::Unknown && target(0).accepts(event))
+      return violate(report_nan(target(0), event));
     violate(fmt::format(" does not hold\n\nExpected: {}\nThe {} {}:\n{}", target(0).requirement(),
                         noun_for(event.kind), identify(event), report_findings(target(0), event)));
   }
@@ -40,7 +45,9 @@ class Never : public Monitor {
  private:
   void check(size_t /*index*/, const Event& event) override {
     note_exercised();
-    if (!target(0).accepts(event)) return;
+    const RuleResult outcome = target(0).judge(event);
+    if (outcome == RuleResult::Fails) return;
+    if (outcome == RuleResult::Unknown) return violate(report_nan(target(0), event));
     violate(fmt::format(" does not hold: there was a {}\n\nRefuted: {}\nFound:\n{}",
                         noun_for(event.kind), target(0).requirement(), list_events({&event})));
   }
@@ -56,14 +63,17 @@ class Whenever : public Monitor {
 
  private:
   void check(size_t index, const Event& event) override {
-    if (!target(index).accepts(event)) return;
-    if (index == 0 && !open_) {
+    if (index == 0) {
+      const RuleResult outcome = target(0).judge(event);
+      if (outcome == RuleResult::Unknown) return violate(report_nan(target(0), event));
+      if (outcome == RuleResult::Fails || open_) return;
       open_ = event;
-      set_deadline(event.time + within_);
-    } else if (index == 1 && open_) {
+      set_deadline(moment_of(event), within_);
+    } else if (open_ && target(1).accepts(event)) {
+      if (time_between(moment_of(*open_), moment_of(event)) > within_) return miss_deadline();
       note_exercised();
       open_.reset();
-      set_deadline({});
+      clear_deadline();
     }
   }
 
@@ -95,6 +105,12 @@ class Whenever : public Monitor {
   std::optional<Event> open_;
 };
 
+/// "0.300 s", or with sim time "2.000 s of sim time had passed".
+std::string describe(const Moment& moment) {
+  if (moment.sim_clock.elapsed == Duration{}) return format_instant(moment.steady);
+  return format_instant(moment.sim_clock.elapsed) + " of sim time had passed";
+}
+
 /// Each run of some intervals between events takes a time within limits.
 class Pace : public Monitor {
  public:
@@ -108,28 +124,27 @@ class Pace : public Monitor {
 
   Pace(Verb& verb, const char* name, const Target& paced, Limits limits,
        const PropertyOptions& options)
-      : Monitor(verb, name, {paced}, options),
-        limits_(std::move(limits)),
-        times_{verb.scheduler().now()} {
-    set_deadline(times_.front() + limits_.longest);
+      : Monitor(verb, name, {paced}, options), limits_(std::move(limits)), times_{now()} {
+    set_deadline(times_.front(), limits_.longest);
   }
 
  private:
   void check(size_t /*index*/, const Event& event) override {
     if (!target(0).accepts(event)) return;
-    times_.push_back(event.time);
+    const Duration span = time_between(times_.front(), moment_of(event));
+    if (span > limits_.longest) return miss_deadline();
+    times_.push_back(moment_of(event));
     if (times_.size() <= limits_.intervals) return;
     // The first time is that of the start, which may be just before an event.
     const bool is_between_events = std::exchange(is_full_, true);
     if (is_between_events || limits_.shortest == Duration{}) note_exercised();
-    if (const Duration span = event.time - times_.front();
-        is_between_events && span < limits_.shortest) {
+    if (is_between_events && span < limits_.shortest) {
       return violate(fmt::format(
           " does not hold: it is too fast\n\nExpected: {}\n{} intervals took {}, up to {}.",
           limits_.demand, limits_.intervals, format_span(span), identify(event)));
     }
     times_.pop_front();
-    set_deadline(times_.front() + limits_.longest);
+    set_deadline(times_.front(), limits_.longest);
   }
 
   void miss_deadline() override {
@@ -137,7 +152,7 @@ class Pace : public Monitor {
     const std::string count =
         times_.size() == 1 ? "no " + noun : "only " + count_of(times_.size() - 1, noun);
     violate(fmt::format(" does not hold: {} came in the {} after {}\n\nExpected: {}, of {}{}",
-                        count, format_span(limits_.longest), format_instant(times_.front()),
+                        count, format_span(limits_.longest), describe(times_.front()),
                         limits_.demand, target(0).requirement(),
                         target(0).stream().events().empty()
                             ? "\n" + report_no_match(run().bus().graph(), target(0), 0)
@@ -149,14 +164,14 @@ class Pace : public Monitor {
   }
 
   Limits limits_;
-  std::deque<Duration> times_;
+  std::deque<Moment> times_;
   bool is_full_ = false;
 };
 
 template <class Options>
 Property keep_pace(Verb& verb, const char* name, const Descriptor& event, Pace::Limits limits,
                    const Options& options) {
-  const Target target = verb.bind(event, options.ns, options.qos);
+  const Target target = verb.bind(event, options.ns, options.qos, Retention::Backlog);
   const PropertyOptions from_now{.since = {verb.run().bus().log().last_seq()},
                                  .allow_inconclusive = options.allow_inconclusive};
   return Monitor::start(verb,
@@ -170,7 +185,7 @@ void Property::stop() const { monitor_->finish(); }
 Property PropertyVerbs::always(const Descriptor& event, const PropertyOptions& options,
                                const Location& where) {
   return perform("always", event.name, where, [&](Verb& verb) {
-    const Target target = verb.bind(event, options.ns, options.qos);
+    const Target target = verb.bind(event, options.ns, options.qos, Retention::Backlog);
     if (target.condition.is_anything() && !target.status)
       throw UsageError("there is no condition, so it could never fail");
     return Monitor::start(verb,
@@ -181,7 +196,7 @@ Property PropertyVerbs::always(const Descriptor& event, const PropertyOptions& o
 Property PropertyVerbs::never(const Descriptor& event, const PropertyOptions& options,
                               const Location& where) {
   return perform("never", event.name, where, [&](Verb& verb) {
-    const Target target = verb.bind(event, options.ns, options.qos);
+    const Target target = verb.bind(event, options.ns, options.qos, Retention::Backlog);
     return Monitor::start(verb, std::make_shared<Never>(verb, target, options));
   });
 }
@@ -191,7 +206,8 @@ Property PropertyVerbs::whenever(const Descriptor& trigger, const Descriptor& re
   return perform("whenever", trigger.name, where, [&](Verb& verb) {
     const auto bind = [&](const Descriptor& event) {
       return verb.bind(event, options.ns,
-                       event.kind == EventKind::Message ? options.qos : std::nullopt);
+                       event.kind == EventKind::Message ? options.qos : std::nullopt,
+                       Retention::Backlog);
     };
     const Target first = bind(trigger);
     return Monitor::start(

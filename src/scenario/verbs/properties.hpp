@@ -17,6 +17,8 @@ struct PropertyOptions {
   /// By default a scenario fails if the property was never exercised, or in sim if it ends while an
   /// answer is still due. With this the report only says so.
   bool allow_inconclusive = false;
+  /// For `never`, as for a refutation.
+  bool allow_untaken = false;
 };
 
 struct RateOptions {
@@ -63,7 +65,7 @@ class PropertyVerbs {
                          const Location& where = Location::current());
   static Property never(const Descriptor& event, const PropertyOptions& options = {},
                         const Location& where = Location::current());
-  /// After each `trigger` there is a `response`, `within` this steady time. One response answers
+  /// After each `trigger` there is a `response`, `within` this ROS time. One response answers
   /// all the triggers before it.
   static Property whenever(const Descriptor& trigger, const Descriptor& response, Span within,
                            const PropertyOptions& options = {},
@@ -71,7 +73,7 @@ class PropertyVerbs {
 
   // These two count from now.
 
-  /// No more than `longest_gap` of steady time passes without such an event.
+  /// No more than `longest_gap` of ROS time passes without such an event.
   static Property never_silent(const Descriptor& event, Span longest_gap,
                                const GapOptions& options = {},
                                const Location& where = Location::current());

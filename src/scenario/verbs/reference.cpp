@@ -13,6 +13,7 @@
 #include "rehearse/message/print.hpp"
 #include "rehearse/scenario/internal/diagnosis.hpp"
 #include "rehearse/scenario/internal/expectation.hpp"
+#include "rehearse/scenario/internal/refutation.hpp"
 #include "rehearse/scenario/internal/verb.hpp"
 #include "rehearse/scenario/verbs/bags.hpp"
 
@@ -243,8 +244,16 @@ class ReferenceCheck {
       throw UsageError(
           fmt::format("the backlog of {} overflowed. Watch it earlier.", quote(topic)));
     }
-    if (std::ranges::all_of(ever(verb_.graph(), Role::Publisher, topic), &Endpoint::is_local))
-      return;
+    const auto publishers = ever(verb_.graph(), Role::Publisher, topic);
+    for (const Endpoint* publisher : publishers) {
+      // A replay subscribes to every output, and the reference is about what the replay causes.
+      if (publisher->found_no_peer <= since_ || run_.streams().is_subscribed_to_outputs()) continue;
+      throw UsageError(
+          fmt::format("{} found no subscriber of {} in another process, and so may have held a "
+                      "message back. Call watch<T> first.",
+                      publisher->owner, quote(topic)));
+    }
+    if (std::ranges::all_of(publishers, &Endpoint::is_local)) return;
     if (!run_.streams().is_watched(topic)) {
       throw UsageError(fmt::format(
           "another process publishes {}, which was not watched. Call watch<T> before the replay.",

@@ -2,6 +2,7 @@
 
 #include "rehearse/events/matchers.hpp"
 #include "rehearse/scenario/internal/expectation.hpp"
+#include "rehearse/scenario/internal/refutation.hpp"
 #include "rehearse/scenario/internal/rosout.hpp"
 #include "rehearse/scenario/verbs/common.hpp"
 #include "rehearse/supervisor/internal/plan.hpp"

@@ -6,6 +6,7 @@
 
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/scenario/internal/expectation.hpp"
+#include "rehearse/scenario/internal/refutation.hpp"
 #include "rehearse/scenario/internal/report.hpp"
 
 namespace rehearse::detail {
@@ -28,12 +29,14 @@ std::vector<Event> slice(const Stream& stream, size_t first, size_t end) {
 
 /// An empty list is as good as a refutation. A publisher may still come, so it is judged at the
 /// end.
-void doubt_silence(Verb& verb, const Target& target, Mark since) {
+void doubt_silence(Verb& verb, const Target& target, const ReadOptions& options) {
   if (std::exchange(target.known->was_read_empty, true)) return;
-  verb.run().check_at_end([target, since, where = verb.where()] {
+  verb.run().check_at_end([target, options, where = verb.where()] {
     if (!target.stream().events().empty()) return;
-    perform("messages", target.stream().name(), where,
-            [&](Verb& last) { require_attention(last, target, since, false); });
+    perform("messages", target.stream().name(), where, [&](Verb& last) {
+      require_attention(last, target, options.since, false);
+      if (!options.allow_untaken) require_inputs_taken(last, target, {});
+    });
   });
 }
 
@@ -131,12 +134,14 @@ std::vector<Event> expect_count(const Descriptor& topic, int64_t count, const Co
     }
     target.consume(end - 1);
     if (options.exactly) {
+      const Duration window_start = verb.scheduler().now();
       verb.start_timeout(options.window);
       if (verb.wait([&] { return events.size() > end; })) {
         verb.fail(fmt::format(": there were more than {}\n\nThe first too many:\n{}",
                               count_of(count, "message"), list_events({&events[end]})));
       }
-      require_hearing(verb, target, options.since);
+      require_hearing(verb, target, target.mark_before(first, options.since));
+      if (!options.allow_untaken) require_inputs_taken(verb, target, window_start);
     }
     return slice(target.stream(), first, end);
   });
@@ -147,9 +152,9 @@ std::vector<Event> messages(const Descriptor& topic, const ReadOptions& options,
   return perform("messages", topic.name, where, [&](Verb& verb) {
     const Target target = verb.bind(topic, options.ns, options.qos);
     verb.require_history(target, options.since.seq);
+    require_complete_history(verb, target, options.since);
     const Stream& stream = target.stream();
-    if (stream.events().empty() && !options.allow_absent)
-      doubt_silence(verb, target, options.since);
+    if (stream.events().empty() && !options.allow_absent) doubt_silence(verb, target, options);
     return slice(stream, stream.index_after(options.since.seq), stream.events().size());
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -42,8 +43,25 @@ class Injection {
   void end();
 
   void apply(const Link& link, Passage& passage);
-  /// Whether it is a partition that now stands between the two.
+  /// Whether it is meant for that link, at any time.
+  [[nodiscard]] bool applies_to(const Link& link) const;
+  [[nodiscard]] bool is_active() const { return stage_ == Stage::Active; }
+
+  // These are for a partition, and are false for any other fault.
+
+  /// Whether it now stands between the two.
   [[nodiscard]] bool separates(const Endpoint& first, const Endpoint& second) const;
+  /// Whether it has done so for `lease` or longer.
+  bool outlasts(Duration lease, const Endpoint& first, const Endpoint& second);
+  /// Whether it keeps them out of one another's graphs: their participants' leases have ended, or
+  /// one of them was made during it.
+  bool hides(const Endpoint& first, const Endpoint& second);
+  /// From now on it hides all of one side from the other.
+  void end_participant_leases() { has_ended_leases_ = true; }
+  [[nodiscard]] bool has_ended_leases() const { return has_ended_leases_; }
+  /// The sides have found one another again. Returns a test of what it hid until now.
+  std::function<bool(const Endpoint&, const Endpoint&)> reveal();
+
   /// For how long it hides a new endpoint.
   Duration hide(const Endpoint& endpoint);
 
@@ -59,7 +77,8 @@ class Injection {
  private:
   enum class Stage : uint8_t { Pending, Active, Over };
 
-  [[nodiscard]] bool concerns(const Link& link) const;
+  [[nodiscard]] bool are_on_opposite_sides(const Endpoint& first, const Endpoint& second) const;
+  [[nodiscard]] bool are_unknown_across(const Endpoint& first, const Endpoint& second) const;
   /// Returns false if there was nothing for it to do.
   bool strike(const Link& link, Passage& passage, Dice& dice);
   void log(const std::string& name, const char* change, const std::string& from = "",
@@ -72,6 +91,12 @@ class Injection {
   uint64_t seed_;
   NumberEdit edit_;
   Stage stage_ = Stage::Pending;
+  Duration began_at_{};
+  /// The id of the first endpoint that was made after it began.
+  size_t first_new_endpoint_ = 0;
+  bool has_ended_leases_ = false;
+  /// Set from a partition's beginning until `reveal`, which may come some time after its end.
+  bool is_hiding_ = false;
   bool was_used_ = false;
   uint64_t strikes_ = 0;
   /// The last message struck, which counts once for all of its receivers.

@@ -9,6 +9,7 @@
 
 #include "rehearse/kernel/delayer.hpp"
 #include "rehearse/sim/internal/injection.hpp"
+#include "rehearse/sim/vendor.hpp"
 
 namespace rehearse {
 
@@ -51,6 +52,18 @@ class Links {
   [[nodiscard]] const std::list<Injection>& injections() const { return injections_; }
   void heal(Injection& injection);
 
+  // These are Transport's. They are defined in leases.cpp.
+  void note_crash(const Owner& maker);
+  bool has_discovered(const Endpoint& viewer, const Endpoint& peer);
+  bool is_lively(const Endpoint& publisher, const Endpoint& subscription);
+
+  using PairTest = std::function<bool(const Endpoint&, const Endpoint&)>;
+  /// `callback` is called when a partition's sides find one another, with a test of which pairs
+  /// did.
+  void on_rediscovery(std::function<void(const PairTest&)> callback) {
+    on_rediscovery_ = std::move(callback);
+  }
+
  private:
   using Deliver = std::function<void(const AnyMessage&)>;
   using Key = std::pair<uint32_t, uint32_t>;
@@ -81,11 +94,26 @@ class Links {
   void unswap(Key key);
   /// Delivers what has arrived, up to the first parcel that has not.
   void flush(Key key);
+  void flush_all();
+  void begin(Injection& injection);
+
+  /// Sets the timers at which a partition that begins now makes leases end.
+  void start_leases(Injection& partition);
+  /// Lets the sides of a partition that has just healed find one another again.
+  void rediscover(Injection& partition);
+  /// When a lease ends whose holder has crashed just now. The holder renewed it every `renewal`,
+  /// and with each message.
+  [[nodiscard]] Duration end_of_lease(Duration lease, Duration renewal, Duration last_sent_at,
+                                      uint32_t holder) const;
 
   Bus& bus_;
   uint64_t seed_;
+  const VendorModel& vendor_ = vendor_from_environment();
   OnDetour on_detour_;
+  std::function<void(const PairTest&)> on_rediscovery_;
   std::list<Injection> injections_;
+  /// By the id of each owner that has crashed: the lowest id that an owner made later can have.
+  std::map<uint32_t, uint32_t> first_owner_after_crash_;
   /// Only those that hold something.
   std::map<Key, Queue> queues_;
 };

@@ -12,6 +12,8 @@
 #include "rehearse/bus/bus.hpp"
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/ros/rmw/internal/entry.hpp"
+#include "rehearse/ros/rmw/world.hpp"
+#include "rehearse/sim/vendor.hpp"
 
 namespace rehearse::rmw {
 
@@ -53,6 +55,7 @@ class Waitable {
     if (place_.is_blocked()) keep_place();
     place_ = {&wait, wait.call, index};
   }
+  [[nodiscard]] bool was_ever_waited_for() const { return place_.wait != nullptr; }
 
  private:
   struct Place {
@@ -103,7 +106,7 @@ class Guard : public Waitable {
 class Inbox : public Waitable {
  public:
   /// `noun` is "message", "request" or "response".
-  Inbox(const char* noun, const Owner& owner, std::string name, size_t depth);
+  Inbox(const char* noun, const Owner& owner, std::string name, const Qos& qos);
   ~Inbox() override;
 
   void put(const Arrival& arrival);
@@ -114,9 +117,12 @@ class Inbox : public Waitable {
   [[nodiscard]] size_t size() const { return arrivals_.size(); }
   /// Says so if the oldest item has been waiting while time passed.
   [[nodiscard]] std::optional<std::string> describe_backlog() const;
+  /// Set if a message or a request has arrived that its node has not tried to take.
+  [[nodiscard]] std::optional<UntakenInput> find_untaken() const;
 
-  /// rclcpp takes an action's feedback before a goal's response, and drops it. So feedback stays
-  /// behind a response that arrived first, as if it had come a moment later.
+  /// rclcpp takes an action's feedback before a goal's response, and drops it. So feedback that has
+  /// only just arrived stays behind a response that arrived first, as if it had come a moment
+  /// later.
   [[nodiscard]] bool is_behind_another(const Wait& wait) const override;
 
  private:
@@ -125,7 +131,7 @@ class Inbox : public Waitable {
   const char* noun_;
   const Owner& owner_;
   std::string name_;
-  size_t depth_;
+  Qos qos_;
   bool is_feedback_;
 
   struct Item : Arrival {
@@ -133,13 +139,25 @@ class Inbox : public Waitable {
     uint64_t order;
   };
   std::deque<Item> arrivals_;
+  /// The first arrival since the node last tried to take, though it may have left the queue since.
+  std::optional<Duration> ignored_since_;
+  const Endpoint* last_sender_ = nullptr;
+  bool was_ever_taken_from_ = false;
 };
+
+/// How the names of other domains than the scenario's begin, in the graph.
+inline constexpr std::string_view other_domains = "/_domain_";
 
 struct Node {
   std::string name;
   std::string ns;
-  const Owner& owner;
+  Owner& owner;
   Guard graph_guard;
+  /// Stands for the node where the transport is asked what it has discovered. It is in no graph.
+  Endpoint viewpoint;
+  /// Goes before the names of its topics and services in the graph, which keeps DDS domains apart:
+  /// "/_domain_7". It is empty in the scenario's domain.
+  std::string domain_prefix;
   rmw_node_t handle = {};
 };
 
@@ -149,18 +167,40 @@ struct World {
   explicit World(Bus& world_bus);
 
   Bus& bus;
+  const VendorModel& vendor = vendor_from_environment();
+  /// That of the first context, which is the scenario's.
+  std::optional<size_t> domain;
   std::vector<Node*> nodes;
   std::vector<const Inbox*> inboxes;
   std::vector<Statuses*> statuses;
   uint64_t arrivals = 0;
-  /// The context of each publisher, by its endpoint's id.
-  std::map<uint32_t, const rmw_context_t*> contexts;
+  /// The context of each node that there has been.
+  std::map<const Owner*, const rmw_context_t*> contexts;
   GraphListener listener;
 };
 
 World& world();
 
 inline Scheduler& scheduler() { return world().bus.scheduler(); }
+
+/// Calls `visit` with each endpoint of that role and name that `viewer` believes to exist.
+template <class Visit>
+void for_each_known(const Endpoint& viewer, Role role, const std::string& name,
+                    const Visit& visit) {
+  Bus& bus = world().bus;
+  for (const auto* endpoints :
+       {&bus.graph().find(role, name), &bus.graph().find_crashed(role, name)}) {
+    for (const Endpoint* endpoint : *endpoints) {
+      if (bus.transport().has_discovered(viewer, *endpoint)) visit(*endpoint);
+    }
+  }
+}
+
+/// Call it first in a function that a node may call in a loop until the answer changes, so that
+/// virtual time passes meanwhile.
+inline void note_poll() {
+  if (Strand* self = Strand::current()) self->note_poll();
+}
 
 /// The `T` behind one of our handles.
 template <class T, class Handle>
@@ -190,8 +230,8 @@ void check_topic_options(const Options* options) {
           "the sim world has no network flows");
 }
 
-/// `requested`, with what it leaves to the system filled in.
-rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested);
+/// `requested`, with what it leaves to the system filled in as the user's vendor would.
+rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested, Role role);
 
 rmw_gid_t gid_of(const Endpoint& endpoint);
 

@@ -41,12 +41,15 @@ class Statuses {
   void assert_liveliness();
   void follow_graph();
 
-  /// How many endpoints it is connected to.
-  [[nodiscard]] size_t count_peers() const;
+  /// How many endpoints it is matched with. If a publisher learns that the middleware has nobody to
+  /// send to, that is noted in its `found_no_peer`.
+  size_t count_peers();
 
  private:
   [[nodiscard]] bool is_publisher() const { return endpoint_.role == Role::Publisher; }
-  [[nodiscard]] const std::vector<Endpoint*>& peers() const;
+  [[nodiscard]] Role peer_role() const {
+    return is_publisher() ? Role::Subscription : Role::Publisher;
+  }
   void set(rmw_event_type_t type, std::array<int32_t, 2> counts);
   void count(rmw_event_type_t type);
 
@@ -55,6 +58,9 @@ class Statuses {
   /// The ids of the endpoints that have been counted.
   std::set<uint32_t> met_;
   int32_t total_matched_ = 0;
+#ifdef REHEARSE_RMW_JAZZY
+  bool listens_for_matches_ = false;
+#endif
   std::unique_ptr<Job> deadline_;
   std::unique_ptr<Job> lease_;
 };

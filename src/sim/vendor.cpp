@@ -1,0 +1,24 @@
+#include "rehearse/sim/vendor.hpp"
+
+#include "rehearse/kernel/posix.hpp"
+
+namespace rehearse {
+
+const VendorModel& vendor_from_environment() {
+  using namespace std::chrono_literals;
+  static constexpr VendorModel fast_dds{.participant_lease = 20s,
+                                        .announcement_period = 3s,
+                                        .liveliness_renewal = 2.0 / 3,
+                                        .subscription_reliability = Reliability::BestEffort,
+                                        .publisher_durability = Durability::TransientLocal,
+                                        .has_content_filters = true};
+  static constexpr VendorModel cyclone_dds{.participant_lease = 10s,
+                                           .announcement_period = 8s,
+                                           .liveliness_renewal = 0.8,
+                                           .subscription_reliability = Reliability::Reliable,
+                                           .publisher_durability = Durability::Volatile,
+                                           .has_content_filters = false};
+  return environment("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp" ? cyclone_dds : fast_dds;
+}
+
+}  // namespace rehearse

@@ -1,0 +1,223 @@
+// Sim's middleware is no kinder than DDS. tests/differential compares the two.
+
+#include <rclcpp_action/rclcpp_action.hpp>
+#include <rehearse/kernel/posix.hpp>
+
+#include "hosting/nodes.hpp"
+
+namespace rehearse::test {
+namespace {
+
+using namespace robot;
+
+rclcpp::QoS leased(Duration lease) {
+  return rclcpp::QoS(1)
+      .liveliness(rclcpp::LivelinessPolicy::Automatic)
+      .liveliness_lease_duration(lease);
+}
+
+Hosted<Bare> launch_beater(const rclcpp::QoS& qos) {
+  return bare("beater", [&](Bare& node) {
+    node.every(50ms, [out = node.advertise("beat", qos)] { out->publish(number(1)); });
+    node.keep(node.create_service<SafetyCheck>(
+        "check", [](SafetyCheck::Request::SharedPtr /*request*/,
+                    SafetyCheck::Response::SharedPtr /*response*/) {}));
+  });
+}
+
+/// Publishes on "alive" how many publishers of "beat" are.
+Hosted<Bare> launch_monitor() {
+  Scenario::watch<Int32>("/alive");
+  return bare("monitor", [](Bare& node) {
+    rclcpp::SubscriptionOptions options;
+    options.event_callbacks.liveliness_callback = [out = node.advertise("alive")](auto& event) {
+      out->publish(number(event.alive_count));
+    };
+    node.subscribe("beat", [](const Int32& /*in*/) {}, 1, options);
+  });
+}
+
+SIM(ACrashIsNoticedWhenThePublishersLeaseEnds) {
+  const auto beater = launch_beater(leased(2s));
+  launch_monitor();
+  sleep_for(1s);
+  beater.inject(Fault::crash());
+  EXPECT_EQ(expect("/alive", data(0)).time, 3s);
+}
+
+SIM(ACrashedUnitIsNoticedNoSooner) {
+  const auto beater = node("beater");
+  beater->create_publisher<Int32>("/beat", Qos{.lease_duration = 2s});
+  launch_monitor();
+  beater.inject(Fault::crash());
+  EXPECT_EQ(expect("/alive", data(0)).time, 2s);
+}
+
+SIM(ACrashedNodeStaysInTheGraphForItsParticipantsLease) {
+  const auto beater = launch_beater(1);
+  const auto monitor = launch_monitor();
+  const auto client = monitor->create_client<SafetyCheck>("check");
+  beater.inject(Fault::crash());
+  sleep_for(19.9s);
+  EXPECT_TRUE(client->service_is_ready());
+  EXPECT_EQ(monitor->count_publishers("beat"), 1U);
+  EXPECT_THAT(monitor->get_node_names(), testing::Contains("/beater"));
+  EXPECT_EQ(bare("newcomer", [](Bare& /*node*/) {})->count_publishers("beat"), 0U);
+  EXPECT_EQ(expect("/alive", data(0)).time, 20s);
+  EXPECT_FALSE(client->service_is_ready());
+  EXPECT_THAT(monitor->get_node_names(), testing::Not(testing::Contains("/beater")));
+}
+
+SIM(ANodeThatIsStoppedLeavesTheGraphAtOnce) {
+  const auto beater = launch_beater(leased(2s));
+  launch_monitor();
+  beater.stop();
+  EXPECT_EQ(expect("/alive", data(0)).time, 0s);
+}
+
+SIM(ACrashedSubscriberAcknowledgesNothing) {
+  const auto sink = bare("sink", [](Bare& node) { node.relay("n", "out"); });
+  const auto out = bare("source", [](Bare& /*node*/) {})->advertise("n");
+  out->publish(number(1));
+  EXPECT_TRUE(out->wait_for_all_acked(1s));
+  sink.inject(Fault::crash());
+  out->publish(number(2));
+  EXPECT_FALSE(out->wait_for_all_acked(1s));
+}
+
+SIM(APartitionEndsAPublishersLease) {
+  launch_beater(leased(2s));
+  const auto monitor = launch_monitor();
+  partition({"/beater"}, {"/monitor"}, {.lasting = 5s});
+  EXPECT_EQ(expect("/alive", data(0)).time, 2s);
+  EXPECT_EQ(monitor->count_publishers("beat"), 1U);
+  EXPECT_EQ(expect("/alive", data(1)).time, 5s);
+}
+
+SIM(ALongPartitionChangesTheGraphUntilItsSidesAnnounceThemselves) {
+  launch_beater(1);
+  const auto monitor = launch_monitor();
+  const auto bystander = bare("bystander", [](Bare& /*node*/) {});
+  partition({"/beater"}, {"/monitor"}, {.lasting = 30s});
+  EXPECT_EQ(expect("/alive", data(0), {.timeout = 1min}).time, 20s);
+  EXPECT_EQ(monitor->count_publishers("beat"), 0U);
+  EXPECT_THAT(monitor->get_node_names(), testing::Not(testing::Contains("/beater")));
+  EXPECT_EQ(bystander->count_publishers("beat"), 1U);
+  EXPECT_EQ(expect("/alive", data(1), {.timeout = 1min}).time, 33s);
+}
+
+SIM(APartitionCutsOffTheHiddenNodesOfALaunchToo) {
+  watch<Int32>("/out");
+  launch<Plain>();
+  bare("far", [](Bare& node) { node.relay("out", "heard"); });
+  partition({"/plain"}, {"/far"});
+  expect("/out");
+  refute_message<Int32>("/heard");
+}
+
+void relay_with_system_defaults(Bare& node) {
+  node.relay("in", "out", rclcpp::SystemDefaultsQoS());
+}
+
+SIM(OnFastDdsSystemDefaultsSubscribeBestEffortAndPublishLatched) {
+  bare("relay", relay_with_system_defaults);
+  publish("/in", number(1), {.qos = Qos::sensor_data()});
+  expect<Int32>("/out");
+  bare("early",
+       [](Bare& node) { node.advertise("map", rclcpp::SystemDefaultsQoS())->publish(number(2)); });
+  expect<Int32>("/map", data(2), {.qos = Qos::latched()});
+}
+
+rclcpp::SubscriptionOptions filtered(const std::string& expression,
+                                     const std::vector<std::string>& parameters = {}) {
+  rclcpp::SubscriptionOptions options;
+  options.content_filter_options = {expression, parameters};
+  return options;
+}
+
+SIM(AContentFilterIsAppliedAndCanBeChanged) {
+  rclcpp::SubscriptionBase::SharedPtr in;
+  bare("picky", [&](Bare& node) {
+    in = node.relay("in", "out", 10, filtered("data > %0 AND NOT data = 4", {"2"}));
+  });
+  for (const int value : {1, 2, 3, 4, 5}) publish("/in", number(value));
+  EXPECT_THAT(in->get_content_filter().expression_parameters, ElementsAre("2"));
+  in->set_content_filter("data BETWEEN 6 AND 7");
+  for (const int value : {5, 6, 8}) publish("/in", number(value));
+  in->set_content_filter("");
+  EXPECT_FALSE(in->is_cft_enabled());
+  publish("/in", number(0));
+  EXPECT_THAT(values(messages<Int32>("/out")), ElementsAre(3, 5, 6, 0));
+}
+
+SIM(AContentFilterMatchesStrings) {
+  std::string heard;
+  bare("picky", [&](Bare& node) {
+    node.keep(node.create_subscription<String>(
+        "in", 10, [&](const String& in) { heard += in.data + " "; },
+        filtered("data LIKE 'le_t%' OR data = %0 OR data MATCH '[0-9]+'", {"'up'"})));
+  });
+  for (const char* word : {"left", "leftmost", "cleft", "up", "upper", "42"})
+    publish("/in", text(word));
+  EXPECT_EQ(heard, "left leftmost up 42 ");
+}
+
+SIM(AnInvalidContentFilterIsRefused) {
+  const auto picky = bare("picky", [](Bare& /*node*/) {});
+  for (const char* expression : {"dta > 1", "data >", "data > 'a'", "data > %0", "(data > 1",
+                                 "data == 1", "1 = 1", "data > 1 2"})
+    EXPECT_THROW(picky->relay("in", "out", 10, filtered(expression)), rclcpp::exceptions::RCLError)
+        << expression;
+}
+
+class SimOfCyclone : public Scenario {
+ public:
+  static void SetUpTestSuite() {  // NOLINT(readability-identifier-naming): GoogleTest's name.
+    old_rmw = environment("RMW_IMPLEMENTATION").value_or("");
+    setenv("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp", 1);
+  }
+  static void TearDownTestSuite() {  // NOLINT(readability-identifier-naming): GoogleTest's name.
+    setenv("RMW_IMPLEMENTATION", old_rmw.c_str(), 1);
+  }
+
+ private:
+  static inline std::string old_rmw;
+};
+
+SCENARIO_F(SimOfCyclone, HasItsDefaultsAndNoContentFilters, .world = World::Sim) {
+  bare("relay", relay_with_system_defaults);
+  publish("/in", number(1), {.qos = Qos::sensor_data(), .subscribers = 0});
+  refute_message<Int32>("/out");
+  bare("picky", [](Bare& node) { node.relay("n", "out", 10, filtered("data > 5")); });
+  publish("/n", number(1));
+  expect("/out");
+}
+
+SCENARIO_F(SimOfCyclone, HasItsParticipantLease, .world = World::Sim) {
+  const auto beater = launch_beater(1);
+  launch_monitor();
+  beater.inject(Fault::crash());
+  EXPECT_EQ(expect("/alive", data(0), {.timeout = 1min}).time, 10s);
+}
+
+// ros2/rclcpp#2451
+SIM_FAILURE(FastFeedbackStarvesAGoalsResponse, "expect \"/accepted\" timed out") {
+  mock_action<Navigate>("/go", [](const Navigate::Goal& /*goal*/, auto& handle) {
+    while (handle.sleep_for(10ms)) handle.publish_feedback(progress(1));
+    return handle.canceled();
+  });
+  bare("slow", [](Bare& node) {
+    node.start_thread([out = node.advertise("accepted")] {
+      const auto helper = std::make_shared<rclcpp::Node>("helper");
+      const auto client = rclcpp_action::create_client<Navigate>(helper, "go");
+      rclcpp_action::Client<Navigate>::SendGoalOptions options;
+      options.goal_response_callback = [out](const auto& /*goal*/) { out->publish(number(1)); };
+      client->async_send_goal(to(1), options);
+      while (rclcpp::sleep_for(100ms)) rclcpp::spin_some(helper);
+    });
+  });
+  expect<Int32>("/accepted");
+}
+
+}  // namespace
+}  // namespace rehearse::test
