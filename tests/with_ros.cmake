@@ -54,6 +54,17 @@ else()
   set_tests_properties(Packages.NeedTheInterfacesOfRos2Demos PROPERTIES SKIP_RETURN_CODE 1)
 endif()
 
+add_executable(rclcpp_generated programs/rclcpp_generated.cpp)
+target_include_directories(rclcpp_generated PRIVATE . "${PROJECT_BINARY_DIR}/layers/kernel")
+target_compile_features(rclcpp_generated PRIVATE cxx_std_20)
+target_link_libraries(rclcpp_generated PRIVATE cleaner_msgs rclcpp_action::rclcpp_action)
+# Each of its tests runs in both worlds, so it is registered only for each vendor.
+add_executable(differential_test differential/differential_test.cpp)
+target_link_libraries(differential_test PRIVATE test_support)
+target_compile_definitions(differential_test PRIVATE GENERATED_PROGRAM="$<TARGET_FILE:rclcpp_generated>")
+add_dependencies(differential_test rclcpp_generated)
+list(APPEND suites differential_test)
+
 foreach(rmw rmw_fastrtps_cpp rmw_cyclonedds_cpp)
   if(EXISTS "${ros_prefix}/lib/lib${rmw}.so")
     add_live_tests(${rmw} "${suites}" ENVIRONMENT_MODIFICATION RMW_IMPLEMENTATION=set:${rmw})
