@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "rehearse/bus/qos.hpp"
+#include "rehearse/kernel/string_options.hpp"
 #include "rehearse/message/any_message.hpp"
 
 namespace rehearse {
@@ -65,6 +66,7 @@ struct BagMessage {
   const BagTopic* topic = nullptr;
   /// When it was recorded, since 1970.
   Duration time{};
+  /// When it was sent, on the sender's clock. A recorder writes `time` in place of zero.
   Duration publish_time{};
   uint32_t sequence = 0;
   std::span<const uint8_t> bytes = {};
@@ -108,7 +110,7 @@ class BagReader {
 
 struct BagOptions {
   /// Folders of `.msg` files, for topics whose schema the bag does not store.
-  std::vector<std::string> types = {};
+  StringList types = {};
   /// Told, during long work, how much of it is done, from 0 to 1.
   std::function<void(double)> on_progress = {};
 };

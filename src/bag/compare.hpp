@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rehearse/bag/bag.hpp"
+#include "rehearse/kernel/string_options.hpp"
 
 namespace rehearse {
 
@@ -18,7 +19,7 @@ struct Tolerances {
   double tolerance = 0;
   /// The same for single fields, integers too. For a stamp or a duration it is in seconds.
   std::map<std::string, double> tolerances = {};
-  std::vector<std::string> ignore = {};
+  StringList ignore = {};
   /// How far apart the times of two messages may be.
   Duration time_tolerance = default_time_tolerance;
 };

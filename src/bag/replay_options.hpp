@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "rehearse/kernel/string_options.hpp"
 #include "rehearse/kernel/time.hpp"
 
 namespace rehearse {
@@ -18,8 +19,8 @@ struct ReplayOptions {
   /// How long to wait for `subscribers`.
   std::optional<Span> timeout = {};
   /// By default all, but for parameter events, calls and actions.
-  std::vector<std::string> topics = {};
-  std::vector<std::string> exclude = {};
+  StringList topics = {};
+  StringList exclude = {};
   /// From names in the bag to those in the world.
   std::map<std::string, std::string> remap = {};
   /// The window, from the bag's first message. Both ends are included. What was latched before it
@@ -31,11 +32,11 @@ struct ReplayOptions {
   /// In the live world, how many times faster than it was recorded. Sim needs none.
   double rate = 1;
   /// Topics to play even though a node publishes them too, as is common for "/tf".
-  std::vector<std::string> even_if_published = {};
+  StringList even_if_published = {};
   /// Whether a bag that was cut short is played as far as it goes.
   bool allow_truncated = false;
   /// Folders of `.msg` files, for a bag with no schemas.
-  std::vector<std::string> types = {};
+  StringList types = {};
   /// How many subscriptions must hear the bag first. By default one, if any node was launched.
   std::optional<size_t> subscribers = {};
   /// Whether ROS time follows the bag.
@@ -44,6 +45,8 @@ struct ReplayOptions {
   Span clock_step = std::chrono::milliseconds(10);
   /// Whether the verb returns only when the bag is over.
   bool wait = true;
+  /// Topics on which to offer whatever the subscribers request, in place of the recorded QoS.
+  StringList adapt_qos = {};
 };
 
 }  // namespace rehearse

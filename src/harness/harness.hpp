@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rehearse/bag/recorder.hpp"
+#include "rehearse/kernel/string_options.hpp"
 #include "rehearse/unit/unit.hpp"
 
 namespace rehearse {
@@ -61,7 +62,7 @@ struct HarnessOptions {
   bool create_subscribers = true;
   /// Gets all that the unit publishes. It must outlive the harness.
   Recorder* recorder = nullptr;
-  std::string ns = "/";
+  SingleString ns = "/";
   std::map<std::string, std::string> remap = {};
 };
 

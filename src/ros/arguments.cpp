@@ -64,7 +64,7 @@ rclcpp::ParameterValue to_rclcpp(const ParameterValue& value) {
 }  // namespace
 
 Arguments::Arguments(const ScenarioOptions& scenario, const LaunchOptions& options)
-    : file_(options.parameter_file), parameters_(options.parameters), words_{"--ros-args"} {
+    : parameters_(options.parameters), words_{"--ros-args"} {
   const auto add = [this](const char* flag, const std::string& value) {
     words_.insert(words_.end(), {flag, value});
   };
@@ -76,9 +76,9 @@ Arguments::Arguments(const ScenarioOptions& scenario, const LaunchOptions& optio
     (void)node.resolve(to);
     add("-r", fmt::format("{}:={}", from, to));
   }
-  if (!file_.empty()) {
-    sections_ = read_sections(file_);
-    add("--params-file", file_);
+  for (const std::string& path : options.parameter_file) {
+    files_.push_back({path, read_sections(path)});
+    add("--params-file", path);
   }
   if (scenario.use_sim_time != SimTime::Off) parameters_.emplace("use_sim_time", true);
   for (const auto& [name, value] : parameters_) {
@@ -106,7 +106,7 @@ rclcpp::NodeOptions Arguments::node_options() const {
 }
 
 void Arguments::enforce_overrides(rcl_params_t& table) const {
-  for (size_t i = 0; i < table.num_nodes && !file_.empty(); ++i) {
+  for (size_t i = 0; i < table.num_nodes && !files_.empty(); ++i) {
     for (const auto& [name, value] : parameters_) {
       const std::span names(table.params[i].parameter_names, table.params[i].num_params);
       if (!has_yaml(value) || std::ranges::count(names, name) == 0) continue;
@@ -119,8 +119,10 @@ void Arguments::enforce_overrides(rcl_params_t& table) const {
 std::set<std::string> Arguments::parameters_for(const std::vector<std::string>& nodes) const {
   std::set<std::string> names;
   for (const auto& [name, value] : parameters_) names.insert(name);
-  for (const auto& [node, its_names] : sections_) {
-    if (std::ranges::count(nodes, node) > 0) names.insert(its_names.begin(), its_names.end());
+  for (const ParameterFile& file : files_) {
+    for (const auto& [node, its_names] : file.sections) {
+      if (std::ranges::count(nodes, node) > 0) names.insert(its_names.begin(), its_names.end());
+    }
   }
   names.erase("use_sim_time");
   return names;
@@ -128,14 +130,22 @@ std::set<std::string> Arguments::parameters_for(const std::vector<std::string>& 
 
 std::optional<std::string> Arguments::find_unused_file(
     const std::vector<std::string>& nodes) const {
-  if (file_.empty() || nodes.empty()) return std::nullopt;
+  if (nodes.empty()) return std::nullopt;
+  for (const ParameterFile& file : files_) {
+    if (auto problem = file.explain_if_unused(nodes)) return problem;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Arguments::ParameterFile::explain_if_unused(
+    const std::vector<std::string>& nodes) const {
   if (std::ranges::any_of(nodes,
-                          [this](const std::string& node) { return sections_.contains(node); }))
+                          [this](const std::string& node) { return sections.contains(node); }))
     return std::nullopt;
   std::vector<std::string> patterns;
   std::vector<std::string> plain_names;
   bool has_match = false;
-  for (const auto& [pattern, names] : sections_) {
+  for (const auto& [pattern, names] : sections) {
     // "/**" is any number of parts of a name, and "/*" is one.
     const std::string expression =
         std::regex_replace(pattern, std::regex(R"(/\*\*)"), R"((/\w+){0,})");
@@ -151,7 +161,7 @@ std::optional<std::string> Arguments::find_unused_file(
   return fmt::format(
       "the parameter file \"{}\" has no section for {}. Its sections are for: {}. To allow that, "
       "launch it with .allow_undeclared = true.",
-      file_, nodes.front(), fmt::join(patterns, ", "));
+      path, nodes.front(), fmt::join(patterns, ", "));
 }
 
 std::vector<const char*> as_argv(const std::vector<std::string>& words) {

@@ -12,6 +12,7 @@
 #include "rehearse/bus/qos.hpp"
 #include "rehearse/events/condition.hpp"
 #include "rehearse/events/event.hpp"
+#include "rehearse/kernel/string_options.hpp"
 #include "rehearse/scenario/parameter.hpp"
 #include "rehearse/supervisor/fault.hpp"
 #include "rehearse/unit/host.hpp"
@@ -40,7 +41,7 @@ struct ScenarioOptions {
   /// For topic verbs that name none.
   std::optional<Qos> qos = {};
   /// For relative names, and for launched units.
-  std::string ns = "/";
+  SingleString ns = "/";
   /// In the live world, joins the graph that `ROS_DOMAIN_ID` names, on the real network, in place
   /// of a private one. What the scenario publishes can then move a robot.
   bool join_graph = false;
@@ -236,8 +237,8 @@ struct LaunchOptions {
 
   /// They override `parameter_file`.
   std::map<std::string, ParameterValue> parameters = {};
-  /// A YAML file, as for `--params-file`.
-  std::string parameter_file = {};
+  /// A YAML file or a list of them, as for `--params-file`. A later file overrides an earlier one.
+  StringList parameter_file = {};
   ExecutorKind executor = ExecutorKind::SingleThreaded;
   /// Whether a lifecycle node is configured and activated.
   bool activate = true;
@@ -255,9 +256,13 @@ struct LaunchOptions {
 struct ProcessOptions {
   /// Added to the test's environment.
   std::map<std::string, std::string> env = {};
-  std::string directory = {};
+  SingleString directory = {};
   /// The program is meant to end by itself, with this code. By default any exit is a failure.
   std::optional<int> exit_code = {};
+  /// Once it is interrupted, it may crash, exit with an error, or have to be killed.
+  bool allow_unclean_exit = false;
+  /// How long it has to end after SIGINT, before it is killed. ROS 2's `launch` waits as long.
+  Span shutdown_timeout = std::chrono::seconds(5);
 };
 
 }  // namespace rehearse

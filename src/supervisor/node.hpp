@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "rehearse/kernel/string_options.hpp"
 #include "rehearse/supervisor/fault.hpp"
 #include "rehearse/supervisor/slot.hpp"
 
@@ -132,7 +133,7 @@ struct NodeSpec {
   /// From the names that the node uses to those that it gets.
   std::map<std::string, std::string> remap = {};
   /// For an rclcpp node, what would follow `--ros-args`.
-  std::vector<std::string> ros_arguments = {};
+  StringList ros_arguments = {};
   /// For an rclcpp node, whether its executor has several threads.
   bool multi_threaded = false;
   /// Whether a scenario lets it leave a parameter of `.ros_arguments` undeclared.

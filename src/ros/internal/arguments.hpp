@@ -37,10 +37,17 @@ class Arguments {
       const std::vector<std::string>& nodes) const;
 
  private:
-  std::string file_;
+  struct ParameterFile {
+    std::string path;
+    /// The names of the parameters in each section.
+    std::map<std::string, std::vector<std::string>> sections;
+
+    [[nodiscard]] std::optional<std::string> explain_if_unused(
+        const std::vector<std::string>& nodes) const;
+  };
+
+  std::vector<ParameterFile> files_;
   std::map<std::string, ParameterValue> parameters_;
-  /// The parameters of each section of the file.
-  std::map<std::string, std::vector<std::string>> sections_;
   std::vector<std::string> words_;
   rcl_arguments_t parsed_ = rcl_get_zero_initialized_arguments();
 };

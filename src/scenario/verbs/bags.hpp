@@ -7,6 +7,7 @@
 
 #include "rehearse/bag/recorder.hpp"
 #include "rehearse/bag/replay_options.hpp"
+#include "rehearse/kernel/string_options.hpp"
 #include "rehearse/scenario/options.hpp"
 #include "rehearse/unit/holder.hpp"
 
@@ -19,20 +20,20 @@ struct ReferenceOptions {
   std::optional<Span> timeout = {};
   Mark since = {};
   /// Patterns. By default, the topics of the reference that nodes publish, or should.
-  std::vector<std::string> topics = {};
-  std::vector<std::string> exclude = {};
+  StringList topics = {};
+  StringList exclude = {};
   /// How far apart two floating-point numbers may be.
   double tolerance = 0;
   /// The same for single fields, as "pose.position" or "/odom:pose.position".
   std::map<std::string, double> tolerances = {};
   /// Fields, named in the same way.
-  std::vector<std::string> ignore = {};
+  StringList ignore = {};
   /// How far apart in time two messages may be. By default 100 ms in sim, and any time when live.
   std::optional<Span> time_tolerance = {};
   /// How long the world runs on first, for answers to the last messages.
   Span window = default_refute_window;
   /// Folders of `.msg` files, for a reference with no schemas.
-  std::vector<std::string> types = {};
+  StringList types = {};
   /// Writes the reference if it is missing or differs, as `REHEARSE_UPDATE=1` does.
   bool update = false;
 };
