@@ -74,6 +74,10 @@ void Player::validate() const {
 void Player::follow_graph() {
   if (is_finished_) return;
   tracks_.survey();
+  for (const std::string& mismatch : tracks_.qos_mismatches()) {
+    if (reported_mismatches_.insert(mismatch).second && setup_.on_qos_mismatch)
+      setup_.on_qos_mismatch(mismatch);
+  }
   needs_ticks_ = is_clock_followed();
   if (needs_ticks_ && !setup_.set_clock && !clock_writer_) {
     clock_writer_ =

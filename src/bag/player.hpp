@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <utility>
 
 #include "rehearse/bag/tracks.hpp"
@@ -17,6 +19,8 @@ struct PlayerSetup {
   /// Called with the bag's time as each pass begins.
   std::function<void(Duration)> on_jump = {};
   bool keeps_bytes = false;
+  /// Told, once for each, why a node cannot hear a topic with the recorded QoS.
+  std::function<void(const std::string&)> on_qos_mismatch = {};
 };
 
 /// Publishes the messages of a bag at their times. In virtual time each waits until all that the
@@ -64,6 +68,7 @@ class Player : public Resource {
   Tracks tracks_;
   std::unique_ptr<TopicWriter> clock_writer_;
   bool needs_ticks_ = false;
+  std::set<std::string> reported_mismatches_;
 
   bool is_started_ = false;
   bool is_finished_ = false;

@@ -48,11 +48,23 @@ size_t Track::latched_depth() const {
   return depth;
 }
 
+Qos Track::recorded_qos() const {
+  const std::vector<Qos>& offers = topic->offers;
+  const bool do_agree = std::ranges::all_of(offers, [&](const Qos& offer) {
+    return !find_conflict(offer, offers.front()) && !find_conflict(offers.front(), offer);
+  });
+  Qos qos = do_agree && !offers.empty() ? offers.front() : Qos{};
+  if (latched_depth() > 0) qos.durability = Durability::TransientLocal;
+  qos.depth = qos.is_latched() ? latched_depth() : Qos::keep_all;
+  return qos;
+}
+
 Tracks::Tracks(Bus& bus, const Owner& owner, const Bag& bag, const ReplayOptions& options,
                bool keeps_bytes)
     : bus_(bus), owner_(owner), bag_(bag), options_(options), keeps_bytes_(keeps_bytes) {
   const std::vector<std::string> names = topic_names(bag);
-  for (const auto* patterns : {&options.topics, &options.exclude, &options.even_if_published}) {
+  for (const auto* patterns :
+       {&options.topics, &options.exclude, &options.even_if_published, &options.adapt_qos}) {
     require_matches(*patterns, names, "the bag");
   }
   const auto remap = resolve_remaps(options.remap, names);
@@ -153,15 +165,45 @@ const MessageType* Tracks::wanted_type(const Track& track) const {
 }
 
 void Tracks::advertise(Track& track) {
-  Qos qos = track.latched_depth() > 0 ? Qos::latched() : Qos{};
-  if (!track.writers.empty()) qos = track.writers.back()->endpoint().qos;
-  for (const Endpoint* subscription : bus_.graph().find(Role::Subscription, track.name)) {
-    qos = strengthen(qos, subscription->qos);
+  Qos qos = track.writers.empty() ? track.recorded_qos() : track.writers.back()->endpoint().qos;
+  // The scenario's own subscriptions to the clock and the log must hear any bag.
+  const bool adapts =
+      is_infrastructure(track.name) || matches_any(options_.adapt_qos, track.topic->name);
+  if (adapts) {
+    for (const Endpoint* subscription : bus_.graph().find(Role::Subscription, track.name)) {
+      qos = strengthen(qos, subscription->qos);
+    }
+    if (qos.is_latched()) qos.depth = std::max<size_t>(track.latched_depth(), 1);
   }
-  qos.depth = qos.is_latched() ? std::max<size_t>(track.latched_depth(), 1) : Qos::keep_all;
   if (!track.writers.empty() && track.writers.back()->endpoint().qos == qos) return;
   track.writers.push_back(
       std::make_unique<TopicWriter>(bus_, owner_, track.name, *track.type, qos));
+  if (adapts) track.writers.back()->endpoint().trial_qos = {qos};
+}
+
+std::vector<std::string> Tracks::qos_mismatches() const {
+  std::vector<std::string> lines;
+  for (const Track& track : tracks_) {
+    if (!track.is_played() || track.writers.empty()) continue;
+    const Endpoint& publisher = track.writers.back()->endpoint();
+    const auto& subscriptions = bus_.graph().find(Role::Subscription, track.name);
+    for (const Endpoint* subscription : subscriptions) {
+      const auto conflict = find_conflict(publisher.qos, subscription->qos);
+      // A node may subscribe once for each kind of publisher.
+      const auto hears_instead = [&](const Endpoint* other) {
+        return other->owner == subscription->owner && connects(publisher, *other);
+      };
+      if (!conflict || !is_of_a_node(*subscription) || subscription->may_be_dead ||
+          std::ranges::any_of(subscriptions, hears_instead)) {
+        continue;
+      }
+      lines.push_back(fmt::format(
+          "{} cannot hear {}: incompatible QoS policy {}: the bag offers {}, but it requests {}.",
+          subscription->owner, quote(track.name), conflict->policy, conflict->offered,
+          conflict->requested));
+    }
+  }
+  return lines;
 }
 
 AnyMessage Tracks::decode(const BagMessage& message) {
@@ -194,7 +236,8 @@ Tracks::Audience Tracks::audience() const {
       if (!bus_.transport().is_connected(*end)) {
         if (end->may_be_dead) continue;
         ++audience.connecting;
-      } else if (!track.is_left_out && !end->is_observer && track.name != "/clock") {
+      } else if (!track.is_left_out && !end->is_observer && track.name != "/clock" &&
+                 !track.writers.empty() && connects(track.writers.back()->endpoint(), *end)) {
         ++audience.connected;
       }
     }

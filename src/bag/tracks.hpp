@@ -25,16 +25,19 @@ struct Track {
   const MessageType* type = nullptr;
   /// Whether that is the bag's own definition.
   bool is_as_recorded = false;
-  /// The last is in use. Another is added for a subscriber that asks for more.
+  /// The last is in use. If the QoS adapts, another is added for a subscriber that asks for more.
   std::vector<std::unique_ptr<TopicWriter>> writers = {};
 
   [[nodiscard]] bool is_played() const { return is_selected && !is_left_out && problem.empty(); }
   /// How many messages a late subscriber gets. 0 unless it was recorded as latched.
   [[nodiscard]] size_t latched_depth() const;
+  /// What `ros2 bag play` would offer: the recorded QoS, or the default if the bag has none or its
+  /// publishers differed. The depth is one that loses nothing.
+  [[nodiscard]] Qos recorded_qos() const;
 };
 
-/// Decides which topics of a bag are played, and keeps a publisher for each that suits its
-/// subscribers. Needs the world's lock held. Members throw UsageError and BagError.
+/// Decides which topics of a bag are played, and keeps a publisher for each.
+/// Needs the world's lock held. Members throw UsageError and BagError.
 class Tracks {
  public:
   /// With `keeps_bytes`, messages are not decoded, which only other processes can then hear.
@@ -56,6 +59,9 @@ class Tracks {
 
   /// Whether the bag's own `/clock` is played.
   [[nodiscard]] bool plays_clock() const;
+
+  /// Explains each topic that a node subscribes to, and cannot hear because of its QoS.
+  [[nodiscard]] std::vector<std::string> qos_mismatches() const;
 
   struct Audience {
     /// Subscriptions of nodes that would hear a message now.

@@ -58,6 +58,9 @@ struct Endpoint {
   const Endpoint* caller = nullptr;
   /// A volatile subscription that came after a local publisher had latched a message.
   bool missed_latched = false;
+  /// The profiles that Rehearse has tried for this endpoint without knowing its peers. See
+  /// trial_qos.hpp.
+  std::vector<Qos> trial_qos = {};
 };
 
 /// A publisher or a subscription of this process.

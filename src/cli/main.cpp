@@ -160,6 +160,8 @@ class CommandLine {
     add_seconds(command, "--to", replay_.to, "End this long after the first message");
     command.add_flag_callback(
         "--loop", [this] { replay_.loops = ReplayOptions::endless; }, "Play it again and again");
+    add_list(command, "--adapt-qos", replay_.adapt_qos, "PATTERN",
+             "Offer what subscribers request, in place of the recorded QoS");
     command.add_flag("--network", on_network_, "Reach other machines too, which can move a robot");
     command.add_option("--subscribers", replay_.subscribers, "Wait for this many first");
     command.add_flag_callback(

@@ -209,6 +209,44 @@ FAILING_SCENARIO(Replay, RefusesASubscriberOfAnotherType,
   replay(make_bag(Scratch() / "a.mcap", {{0s, "/in", text("")}}));
 }
 
+std::string bag_offering(const Scratch& folder, const std::vector<Qos>& offers) {
+  return make_raw_bag(folder / "a.mcap",
+                      {"/in", "std_msgs/msg/Int32", "cdr", "ros2msg", "int32 data", offers},
+                      {0, 1, 0, 0, 4, 0, 0, 0});
+}
+
+FAILING_SCENARIO(Replay, OffersTheRecordedReliability,
+                 SAYS(R"(node /doubler cannot hear "/in": incompatible QoS policy reliability)",
+                      "the bag offers best_effort, but it requests reliable", ".adapt_qos")) {
+  launch<Doubler>();
+  replay(bag_offering(Scratch(), {Qos::sensor_data()}));
+}
+
+FAILING_SCENARIO(Replay, ExplainsAMismatchThoughAnotherNodeHears,
+                 SAYS("node /late cannot hear", "policy durability")) {
+  launch<Doubler>();
+  launch<Doubler>({.name = "late"}, Qos::latched());
+  replay(bag_offering(Scratch(), {Qos{}}));
+}
+
+SCENARIO(Replay, OffersTheRecordedDeadline) {
+  launch<Doubler>({}, Qos{.deadline = 2s});
+  replay(bag_offering(Scratch(), {Qos{.depth = 1, .deadline = 1s}, Qos{.deadline = 1s}}));
+  expect<Int32>("/out", data(8));
+}
+
+SCENARIO(Replay, OffersTheDefaultIfThePublishersDiffered) {
+  launch<Doubler>();
+  replay(bag_offering(Scratch(), {Qos::sensor_data(), Qos{}}));
+  expect<Int32>("/out", data(8));
+}
+
+SCENARIO(Replay, AdaptsItsQosIfAsked) {
+  launch<Doubler>({}, Qos::latched());
+  replay(bag_offering(Scratch(), {Qos::sensor_data()}), {.adapt_qos = "/in"});
+  expect<Int32>("/out", data(8));
+}
+
 FAILING_SCENARIO(Replay, NamesATypeThatItCannotFind,
                  SAYS("no definition of exotic/msg/Wheel", ".types")) {
   replay(make_raw_bag(Scratch() / "a.mcap", {"/wheel", "exotic/msg/Wheel"}, {0, 1, 0, 0, 1}));

@@ -21,6 +21,11 @@ bool follows_system_time(Run& run) {
 
 PlayerSetup setup_for(Run& run) {
   PlayerSetup setup;
+  setup.on_qos_mismatch = [](const std::string& mismatch) {
+    throw UsageError(mismatch +
+                     "\nThe replay offers the recorded QoS, as ros2 bag play does. Change the "
+                     "subscription, or name the topic in .adapt_qos or .exclude.");
+  };
   if (run.settings().options.use_sim_time == SimTime::Manual) {
     setup.set_clock = [&run](Duration time) { run.timekeeper().set(time); };
   }
