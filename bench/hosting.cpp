@@ -21,11 +21,10 @@ double best_vendor(const std::string& task, const std::string& server) {
     if (!std::filesystem::exists(ROS_LIBRARIES "/lib" + rmw + ".so")) continue;
     const PrivateDomain domain;
     // Fast DDS keeps its own settings, which are faster than those of a live scenario.
-    const std::map<std::string, std::string> environment{
-        {"RMW_IMPLEMENTATION", rmw},
-        {"ROS_LOCALHOST_ONLY", Loopback::localhost_only_for(rmw)},
-        {"FASTRTPS_DEFAULT_PROFILES_FILE", ""},
-        {"FASTDDS_DEFAULT_PROFILES_FILE", ""}};
+    const Loopback::Variables environment =
+        Loopback::variables_for_program({{"RMW_IMPLEMENTATION", rmw},
+                                         {"FASTRTPS_DEFAULT_PROFILES_FILE", ""},
+                                         {"FASTDDS_DEFAULT_PROFILES_FILE", ""}});
     std::optional<ChildProcess> beside;
     if (!server.empty())
       beside.emplace(

@@ -18,6 +18,9 @@ target_compile_definitions(hosting_test PRIVATE RCLCPP_PROGRAM="$<TARGET_FILE:rc
   RCLCPP_GRAPH_PROGRAM="$<TARGET_FILE:rclcpp_graph>"
   RCLCPP_SPECIMENS_PROGRAM="$<TARGET_FILE:rclcpp_specimens>")
 add_dependencies(hosting_test rclcpp_graph rclcpp_peer rclcpp_specimens)
+target_compile_definitions(confinement_test PRIVATE HOSTS_NODES
+  COMMAND_SPECIMENS="$<TARGET_FILE:rclcpp_specimens>")
+add_dependencies(confinement_test rclcpp_specimens)
 
 get_filename_component(ros_prefix "${rclcpp_DIR}/../../.." ABSOLUTE)
 set(REHEARSE_UNFIXED_ROS "${ros_prefix}/unfixed" CACHE PATH
@@ -40,8 +43,9 @@ target_compile_definitions(hosting_test PRIVATE RACES_PROGRAM="$<TARGET_FILE:rcl
 
 if(REHEARSE_TF2)
   target_compile_definitions(hosting_test PRIVATE HAS_TF2)
+  target_link_libraries(hosting_test PRIVATE tf2_msgs::tf2_msgs__rosidl_typesupport_cpp)
 endif()
-set(suites usage_test supervision_test cleaner_test hosting_test)
+set(suites usage_test supervision_test cleaner_test confinement_test hosting_test)
 
 find_package(example_interfaces QUIET)
 find_package(action_tutorials_interfaces QUIET)

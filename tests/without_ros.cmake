@@ -36,6 +36,7 @@ add_test_folder(live)
 target_compile_definitions(live_test PRIVATE CYCLONE_PROGRAM="$<TARGET_FILE:cyclone_peer>"
   DRONE_PROGRAM="$<TARGET_FILE:drone>")
 add_dependencies(live_test cyclone_peer drone)
+target_compile_definitions(confinement_test PRIVATE COMMAND_SPECIMENS=SPECIMENS_PROGRAM)
 add_test_folder(reports)
 add_test_folder(ros_demos example_interfaces action_tutorials_interfaces)
 add_test_folder(threads ${CMAKE_DL_LIBS})

@@ -20,12 +20,13 @@ int play(const std::string& path, const Selection& selection, ReplayOptions opti
   if (!bag.topics().empty()) options.even_if_published = {"*"};
 
   std::optional<Loopback> loopback;
-  if (!on_network && !Loopback::is_in_environment())
-    loopback.emplace(Network::from_environment().domain);
+  if (!on_network) loopback.emplace(Network::from_environment().domain, "pass --network");
   Standalone world(complain, complain);
   Scheduler& scheduler = world.scheduler();
   Player player(world.bus(), scheduler.add_owner("the player"), bag, options,
-                {.keeps_bytes = true});
+                {.keeps_bytes = true, .on_qos_mismatch = [](const std::string& mismatch) {
+                   complain(mismatch + " See --adapt-qos.");
+                 }});
   // Nothing says when every node has been found.
   scheduler.wait(Standalone::is_interrupted, scheduler.now() + 1s);
   const Tracks::Audience found = player.tracks().audience();

@@ -5,12 +5,16 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <set>
 #include <sstream>
 #include <stdexcept>
+#include <string_view>
 #include <vector>
 
 #include <fmt/core.h>
@@ -115,6 +119,72 @@ constexpr const char* cyclone_profile =
     "<Internal><LateAckMode>true</LateAckMode></Internal>"
     "</Domain></CycloneDDS>";
 
+constexpr std::array fast_dds_profile_variables{"FASTRTPS_DEFAULT_PROFILES_FILE",
+                                                "FASTDDS_DEFAULT_PROFILES_FILE"};
+
+/// A variable whose name starts with one of these can name a peer, a server or a transport.
+constexpr std::array<std::string_view, 9> peer_variables{
+    "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER",     "ROS_SUPER_CLIENT",
+    "ROS2_EASY_MODE",   "FASTDDS_ENVIRONMENT_FILE", "FASTDDS_BUILTIN_TRANSPORTS",
+    "ZENOH_",           "NDDS_DISCOVERY_PEERS",     "RMW_CONNEXT_INITIAL_PEERS"};
+
+constexpr const char* fast_dds_rmw = "rmw_fastrtps_cpp";
+constexpr const char* cyclone_rmw = "rmw_cyclonedds_cpp";
+constexpr const char* scenario_way_out = "give the scenario .join_graph = true";
+
+bool is_confinable(const std::string& rmw) {
+  return rmw == fast_dds_rmw || rmw == "rmw_fastrtps_dynamic_cpp" || rmw == cyclone_rmw;
+}
+
+void require_confinable(const std::string& rmw, const std::string& way_out) {
+  if (is_confinable(rmw)) return;
+  throw UsageError(
+      fmt::format("{} cannot be kept on loopback, so what is published could reach a robot. Set "
+                  "RMW_IMPLEMENTATION to {} or {}. To use the real network, {}.",
+                  rmw, fast_dds_rmw, cyclone_rmw, way_out));
+}
+
+std::string chosen_rmw() {
+  const std::optional<std::string> named = environment("RMW_IMPLEMENTATION");
+  return named ? *named : own_rmw();
+}
+
+/// Whether ROS 2 is Iron or later. The names of its distributions are in alphabetical order.
+bool has_discovery_range() {
+#if defined(REHEARSE_ROS) && __has_include(<rmw/discovery_options.h>)
+  return true;
+#else
+  return environment("ROS_DISTRO").value_or("") >= "iron";
+#endif
+}
+
+/// The value of `ROS_LOCALHOST_ONLY` that confines a process as far as that variable can.
+std::string localhost_only_for(const std::string& rmw) {
+  // There the variable selects the range LOCALHOST, which listens on every interface.
+  if (has_discovery_range()) return "";
+  // CYCLONEDDS_URI already selects loopback, and Cyclone refuses to select an interface twice.
+  return rmw == cyclone_rmw ? "0" : "1";
+}
+
+/// Whether Fast DDS would find a profile of the user's, which may name any transport or peer.
+bool has_users_fast_dds_profile() {
+  std::error_code ignored;
+  return std::ranges::any_of(fast_dds_profile_variables,
+                             [](const char* name) { return environment(name).has_value(); }) ||
+         std::filesystem::exists("DEFAULT_FASTRTPS_PROFILES.xml", ignored) ||
+         std::filesystem::exists("DEFAULT_FASTDDS_PROFILES.xml", ignored);
+}
+
+std::vector<std::string> exported_peer_variables() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (std::ranges::any_of(peer_variables, [&](auto start) { return text.starts_with(start); }))
+      names.emplace_back(text.substr(0, text.find('=')));
+  }
+  return names;
+}
+
 void set_variable(const std::string& name, const std::optional<std::string>& value) {
   if (value) {
     setenv(name.c_str(), value->c_str(), 1);
@@ -124,6 +194,12 @@ void set_variable(const std::string& name, const std::optional<std::string>& val
 }
 
 }  // namespace
+
+uint32_t most_participants_in(uint32_t domain) {
+  // Each participant has two ports, after the domain's first ten. The last domain has too few.
+  const uint32_t ports = UINT16_MAX - (first_dds_port + (domain * ports_per_domain) + 10);
+  return std::min(ports / 2, uint32_t{100});
+}
 
 Network Network::from_environment() {
   return {.domain = static_cast<uint32_t>(
@@ -136,56 +212,81 @@ Network Network::from_environment() {
 PrivateDomain::PrivateDomain()
     : claim_(checked(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket")),
       domain_(claim_a_domain(claim_)),
-      loopback_(domain_) {}
+      loopback_(domain_, scenario_way_out) {}
 
-Loopback::Loopback(uint32_t domain)
-    : fast_dds_profile_(checked(memfd_create("fastdds.xml", MFD_CLOEXEC), "memfd_create")) {
+Loopback::Loopback() {
+  std::string rmw = environment("RMW_IMPLEMENTATION").value_or(fast_dds_rmw);
+  if (!is_confinable(rmw)) {
+    rmw = fast_dds_rmw;
+    overrides_.set("RMW_IMPLEMENTATION", rmw);
+  }
+  // Neither is among the candidates for a private domain.
+  confine(environment("ROS_DOMAIN_ID") == "214" ? 213 : 214, rmw);
+}
+
+Loopback::Loopback(uint32_t domain, const std::string& way_out) {
+  const std::string rmw = chosen_rmw();
+  require_confinable(rmw, way_out);
+  // Fast DDS reads its profiles once in a process.
+  const bool is_too_late_for_profile = rmw != cyclone_rmw && has_started_middleware;
+  if (is_too_late_for_profile && has_users_fast_dds_profile()) {
+    throw UsageError(
+        "an earlier test has started Fast DDS with your XML profile, so this process cannot be "
+        "kept on loopback. Run live scenarios in a program of their own, or without that profile.");
+  }
+  confine(domain, rmw);
+  if (is_too_late_for_profile) {
+    overrides_.set("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST");
+  } else if (rmw != cyclone_rmw) {
+    // With this variable Humble adds shared memory, in which a killed peer holds up the next for
+    // seconds. The profile is enough.
+    overrides_.set("ROS_LOCALHOST_ONLY", "");
+  }
+}
+
+void Loopback::confine(uint32_t domain, const std::string& rmw) {
+  const uint32_t participants = most_participants_in(domain);
   // A file in memory leaves nothing behind when the test is killed.
-  const std::string profile = fmt::format(fast_dds_profile, most_loopback_participants,
-                                          fast_dds_locator, fast_dds_shortcut);
+  fast_dds_profile_ =
+      FileDescriptor(checked(memfd_create("fastdds.xml", MFD_CLOEXEC), "memfd_create"));
+  const std::string profile =
+      fmt::format(fast_dds_profile, participants, fast_dds_locator, fast_dds_shortcut);
   checked(static_cast<int>(write(fast_dds_profile_.get(), profile.data(), profile.size())),
           "write");
   const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), fast_dds_profile_.get());
 
-  set("ROS_DOMAIN_ID", std::to_string(domain));
-  // With that variable Humble adds Fast DDS's shared memory, in which a killed peer holds up the
-  // next for seconds. The profile does its job, unless Fast DDS has loaded its profiles already.
-  const std::string rmw = environment("RMW_IMPLEMENTATION").value_or(own_rmw());
-  const bool has_profile = rmw.starts_with("rmw_fastrtps") && !has_started_middleware;
-  set("ROS_LOCALHOST_ONLY", has_profile ? "" : localhost_only_for(rmw));
-  set("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST");
-  set("FASTRTPS_DEFAULT_PROFILES_FILE", path);
-  set("FASTDDS_DEFAULT_PROFILES_FILE", path);
-  set("SKIP_DEFAULT_XML_FILE", "1");
-  set("CYCLONEDDS_URI", fmt::format(cyclone_profile, most_loopback_participants));
-  for (const char* way_out : {"ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_SUPER_CLIENT",
-                              "FASTDDS_ENVIRONMENT_FILE"}) {
-    set(way_out, std::nullopt);
-  }
+  for (const std::string& name : exported_peer_variables()) overrides_.set(name, std::nullopt);
+  for (const char* name : fast_dds_profile_variables) overrides_.set(name, path);
+  overrides_.set("SKIP_DEFAULT_XML_FILE", "1");
+  overrides_.set("CYCLONEDDS_URI", fmt::format(cyclone_profile, participants));
+  overrides_.set("ROS_DOMAIN_ID", std::to_string(domain));
+  overrides_.set("ROS_LOCALHOST_ONLY", localhost_only_for(rmw));
+  // This leaves the profiles as they are. With LOCALHOST, rmw_fastrtps adds a transport on every
+  // interface, through which a robot that has this machine as a static peer is served.
+  overrides_.set("ROS_AUTOMATIC_DISCOVERY_RANGE", "SYSTEM_DEFAULT");
 }
 
-Loopback::~Loopback() {
-  for (const auto& [name, value] : original_environment_) set_variable(name, value);
+Loopback::Variables Loopback::variables_for_program(Variables given) {
+  const auto named = given.find("RMW_IMPLEMENTATION");
+  const std::string rmw =
+      named != given.end() && !named->second.empty() ? named->second : chosen_rmw();
+  require_confinable(rmw, scenario_way_out);
+  const bool has_own_profile =
+      rmw == cyclone_rmw ? given.contains("CYCLONEDDS_URI")
+                         : std::ranges::any_of(fast_dds_profile_variables, [&](const char* name) {
+                             return given.contains(name);
+                           });
+  given.emplace("ROS_LOCALHOST_ONLY", localhost_only_for(has_own_profile ? fast_dds_rmw : rmw));
+  given.emplace("ROS_AUTOMATIC_DISCOVERY_RANGE", has_own_profile ? "LOCALHOST" : "SYSTEM_DEFAULT");
+  return given;
 }
 
-bool Loopback::is_in_environment() {
-  const bool follows_range = localhost_only_for("rmw_").empty();
-  return environment("ROS_LOCALHOST_ONLY") == "1" ||
-         (follows_range && environment("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" &&
-          !environment("ROS_STATIC_PEERS"));
+Loopback::Overrides::~Overrides() {
+  for (const auto& [name, value] : originals_) set_variable(name, value);
 }
 
-std::string Loopback::localhost_only_for(const std::string& rmw) {
-  // From Jazzy on the variable only draws warnings, and ROS_AUTOMATIC_DISCOVERY_RANGE does its job.
-#if defined(REHEARSE_ROS) && __has_include(<rmw/discovery_options.h>)
-  if (rmw.starts_with("rmw_")) return "";
-#endif
-  // CYCLONEDDS_URI already selects loopback, and Cyclone refuses to select an interface twice.
-  return rmw == "rmw_cyclonedds_cpp" ? "0" : "1";
-}
-
-void Loopback::set(const char* name, const std::optional<std::string>& value) {
-  original_environment_.emplace(name, environment(name));
+void Loopback::Overrides::set(const std::string& name, const std::optional<std::string>& value) {
+  originals_.emplace(name, environment(name.c_str()));
   set_variable(name, value);
 }
 

@@ -20,31 +20,50 @@ struct Network {
 };
 
 /// How many processes can find one another in a domain on loopback, where there is no multicast.
-inline constexpr uint32_t most_loopback_participants = 100;
+uint32_t most_participants_in(uint32_t domain);
 
 /// Set once this process, or one that it was forked from, has made a node on a real rmw.
 inline constinit std::atomic<bool> has_started_middleware = false;
 
 /// While it exists, this process's environment keeps ROS 2, Fast DDS and Cyclone DDS on loopback,
-/// in this process and in any that it starts. Make it before other threads read the environment.
+/// whatever the user has exported. Make it before other threads read the environment.
 class Loopback {
  public:
-  explicit Loopback(uint32_t domain);
-  Loopback(const Loopback&) = delete;
-  Loopback& operator=(const Loopback&) = delete;
-  ~Loopback();
+  using Variables = std::map<std::string, std::string>;
 
-  /// Whether the user has asked for as much, by a variable that this ROS 2 follows.
-  static bool is_in_environment();
+  /// For a process that uses no middleware itself, such as a sim run. The programs that it starts
+  /// get a domain that no live scenario takes, and Fast DDS in place of an rmw that cannot be
+  /// confined.
+  Loopback();
 
-  /// The value of `ROS_LOCALHOST_ONLY` that keeps a process on the given rmw confined.
-  static std::string localhost_only_for(const std::string& rmw);
+  /// For a process that joins `domain`, and for the programs that it starts. Throws UsageError if
+  /// its rmw cannot be confined. The error ends with `way_out`, which says how to ask for the
+  /// real network.
+  Loopback(uint32_t domain, const std::string& way_out);
+
+  /// What to add to the environment of a program that has the `given` variables, so that it stays
+  /// confined even if it loads a DDS profile of its own. Throws UsageError if its rmw cannot be.
+  static Variables variables_for_program(Variables given);
 
  private:
-  void set(const char* name, const std::optional<std::string>& value);
+  /// Sets environment variables, and restores them when it is destroyed.
+  class Overrides {
+   public:
+    Overrides() = default;
+    Overrides(const Overrides&) = delete;
+    Overrides& operator=(const Overrides&) = delete;
+    ~Overrides();
+
+    void set(const std::string& name, const std::optional<std::string>& value);
+
+   private:
+    std::map<std::string, std::optional<std::string>> originals_;
+  };
+
+  void confine(uint32_t domain, const std::string& rmw);
 
   FileDescriptor fast_dds_profile_;
-  std::map<std::string, std::optional<std::string>> original_environment_;
+  Overrides overrides_;
 };
 
 /// A DDS domain that nothing else on this machine uses, as a `Loopback`.

@@ -8,10 +8,12 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <system_error>
 
 #include <fmt/core.h>
@@ -46,6 +48,42 @@ std::optional<int> receive(const FileDescriptor& socket) {
   if (TEMP_FAILURE_RETRY(read(socket.get(), &value, sizeof value)) <= 0) return std::nullopt;
   return value;
 }
+
+/// Whether the main thread of a process or of one of its descendants can run, or waits for a disk.
+bool is_busy(pid_t pid) {
+  const std::string folder = fmt::format("/proc/{0}/task/{0}/", pid);
+  std::string stat;
+  std::getline(std::ifstream(folder + "stat"), stat);
+  // The state follows the program's name, which is in parentheses.
+  const std::string state = stat.substr(stat.rfind(')') + 1, 2);
+  if (state == " R" || state == " D") return true;
+  std::ifstream children(folder + "children");
+  for (pid_t child = 0; children >> child;) {
+    if (is_busy(child)) return true;
+  }
+  return false;
+}
+
+/// Samples a new process to tell when it has started. See `ChildProcess::is_starting`.
+class StartupSampler {
+ public:
+  static constexpr std::chrono::milliseconds period{5};
+
+  /// Takes a sample if one is due.
+  bool has_started(pid_t pid) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= next_sample_) {
+      next_sample_ = now + period;
+      idle_ = std::max<Duration>(idle_ + (is_busy(pid) ? -period : period), {});
+    }
+    return idle_ >= std::chrono::milliseconds(200) || now - start_ >= std::chrono::seconds(5);
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point next_sample_ = start_;
+  Duration idle_{};
+};
 
 }  // namespace
 
@@ -124,8 +162,11 @@ std::string ChildProcess::output() const {
 
 void ChildProcess::monitor() {
   std::array<pollfd, 2> sources{{{terminal_.get(), POLLIN, 0}, {control_.get(), POLLIN, 0}}};
+  StartupSampler startup;
   for (bool keeper_lives = true; keeper_lives;) {
-    if (poll(sources.data(), sources.size(), -1) < 0) continue;
+    if (is_starting_ && startup.has_started(pid_)) is_starting_ = false;
+    const int timeout = is_starting_ ? static_cast<int>(StartupSampler::period.count()) : -1;
+    if (poll(sources.data(), sources.size(), timeout) < 0) continue;
     read_output();
     if ((sources[0].revents & POLLHUP) != 0) sources[0].fd = -1;
     if (sources[1].revents == 0) continue;
@@ -141,7 +182,9 @@ void ChildProcess::monitor() {
       if (!is_suspended) status_ = status.value_or(W_EXITCODE(0, SIGKILL));
     }
     changed_.notify_all();
-    if (!is_suspended) on_exit_();
+    if (is_suspended) continue;
+    is_starting_ = false;
+    on_exit_();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <map>
@@ -45,6 +46,11 @@ class ChildProcess {
   /// Stops it with SIGSTOP, and blocks until all of its threads have stopped or it has ended.
   void suspend();
 
+  /// Whether it still seems to be loading libraries or running constructors, during which SIGINT
+  /// makes most ROS 2 programs throw. It has started once its main thread, and those of its
+  /// descendants, have been asleep for 200 ms longer than they have been running, or after 5 s.
+  [[nodiscard]] bool is_starting() const { return is_starting_; }
+
   /// The wait status, once the program has ended. Blocks for up to `patience` of real time.
   [[nodiscard]] std::optional<int> exit_status(Duration patience = {}) const;
 
@@ -67,6 +73,7 @@ class ChildProcess {
   std::string output_;
   std::optional<int> status_;
   uint64_t suspensions_ = 0;
+  std::atomic<bool> is_starting_ = true;
   std::thread monitor_;
 };
 

@@ -25,9 +25,19 @@ std::optional<NodeFault> Launch::stop(Verb& verb) {
   }
   NodeFault fault{.node = name_,
                   .kind = NodeFault::Kind::ShutdownTimeout,
-                  .reason = "it did not acknowledge within " + format_span(timeout)};
+                  .reason = is_running_ ? "it did not acknowledge within " + format_span(timeout)
+                                        : "it had to be killed"};
   events_->write(Change::Failed, fmt::format("{}: {}", to_text(fault.kind), fault.reason));
   return fault;
+}
+
+void Launch::require_stop(Verb& verb) {
+  // A fixture may stop a launch in TearDown, after the scenario has failed.
+  const bool had_failed = run_.has_failed();
+  const std::optional<NodeFault> fault = stop(verb);
+  if (fault && is_running_) verb.fail(": " + to_text(*fault));
+  if (fault) fail_if_killed();
+  if (!had_failed && run_.has_failed()) throw RunEnded{};
 }
 
 void Launch::restart(Verb& verb) {
@@ -35,8 +45,7 @@ void Launch::restart(Verb& verb) {
     throw UsageError(
         "what it was made from has not been kept. Launch it again, or declare it in a Graph.");
   }
-  if (const std::optional<NodeFault> fault = stop(verb); fault && is_running_)
-    verb.fail(": " + to_text(*fault));
+  require_stop(verb);
   begin(verb);
 }
 
@@ -65,7 +74,7 @@ void Launch::clear_fault(Verb& verb) {
   is_stalled_ = is_wedged_ = false;
   follow_stall();
   if (!withheld_exit_.empty()) note_exit(std::exchange(withheld_exit_, ""));
-  if (is_asked_to_stop_) stop(verb);
+  if (is_asked_to_stop_) require_stop(verb);
 }
 
 std::string Launch::describe_faults() const {
@@ -130,10 +139,7 @@ bool LaunchHandle::is_running() const {
 }
 
 void LaunchHandle::stop(const Location& where) const {
-  perform("stop", name(), where, [this](Verb& verb) {
-    if (const std::optional<NodeFault> fault = launch_->stop(verb); fault && launch_->is_running())
-      verb.fail(": " + to_text(*fault));
-  });
+  perform("stop", name(), where, [this](Verb& verb) { launch_->require_stop(verb); });
 }
 
 ControlResult LaunchHandle::try_stop(const Location& where) const {

@@ -27,8 +27,8 @@ class LaunchHandle {
   [[nodiscard]] bool has_exited() const { return !is_running(); }
 
   /// Destroys a unit. Stops spinning an rclcpp node and lets go of it, and from then on
-  /// `rclcpp::ok()` is false on its threads. Interrupts a process, and after 2 s kills it and its
-  /// descendants. It fails the scenario if a wedge is in the way.
+  /// `rclcpp::ok()` is false on its threads. Interrupts a process, which must then end cleanly, and
+  /// kills its descendants. It fails the scenario if a wedge is in the way.
   void stop(const Location& where = Location::current()) const;
 
   /// The same, but a wedge gives ShutdownTimeout, after 2 s. The stop then happens when the fault

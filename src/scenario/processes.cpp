@@ -15,7 +15,15 @@
 namespace rehearse::detail {
 namespace {
 
-constexpr Duration grace_period = std::chrono::seconds(2);
+constexpr Duration discovery_timeout = std::chrono::seconds(2);
+
+/// Whether a wait status is that of an orderly end after SIGINT.
+bool is_clean_exit(int status, std::optional<int> allowed_code) {
+  if (WIFSIGNALED(status)) return WTERMSIG(status) == SIGINT;
+  // A shell and `ros2 run` use the last two to say that SIGINT has ended their child.
+  const int code = WEXITSTATUS(status);
+  return code == 0 || code == allowed_code || code == 128 + SIGINT || code == 256 - SIGINT;
+}
 
 /// Takes those that have answered out of doubt, and goes on asking until the others have gone.
 void call_the_roll(Run& run) {
@@ -42,20 +50,23 @@ void doubt_peers(Run& run) {
 }  // namespace
 
 LaunchedProcess::LaunchedProcess(Run& run, const std::string& name,
-                                 std::vector<std::string> command, ProcessOptions options)
+                                 std::vector<std::string> command, ProcessOptions options,
+                                 const Location& where)
     : Launch(run, true),
-      exit_code_(options.exit_code),
-      command_{std::move(command), std::move(options.env), std::move(options.directory)} {
+      options_(std::move(options)),
+      where_(where),
+      command_{std::move(command), options_.env, options_.directory} {
+  require_non_negative(options_.shutdown_timeout, "shutdown_timeout");
   spawn(name);
 }
 
 void LaunchedProcess::spawn(const std::string& name) {
-  kill();
+  release_child();
   child_ = std::make_unique<ChildProcess>(command_, [this, &mailbox = run().scheduler().mailbox()] {
     mailbox.put([this] { check(); });
   });
   pid_ = child_->pid();
-  is_interrupted_ = false;
+  interrupted_at_.reset();
   note_start(name);
 }
 
@@ -64,38 +75,82 @@ std::string LaunchedProcess::output() const {
 }
 
 void LaunchedProcess::check() {
-  const std::optional<int> status = is_interrupted_ ? std::nullopt : child_->exit_status();
+  const std::optional<int> status =
+      interrupted_at_ || !child_ ? std::nullopt : child_->exit_status();
   if (!status) return;
-  if (WIFEXITED(*status) && exit_code_ == WEXITSTATUS(*status)) return note_exit("returned");
+  if (WIFEXITED(*status) && options_.exit_code == WEXITSTATUS(*status))
+    return note_exit("returned");
   std::string text = fmt::format("process \"{}\" {}", name(), describe_exit(*status));
-  if (exit_code_) {
-    text += fmt::format(", and was meant to exit with code {}", *exit_code_);
+  if (options_.exit_code) {
+    text += fmt::format(", and was meant to exit with code {}", *options_.exit_code);
   } else if (*status == 0) {
     text += " while the scenario ran. If it is meant to, launch it with .exit_code = 0.";
   }
   run().scheduler().fail(text);
 }
 
-void LaunchedProcess::interrupt() {
+void LaunchedProcess::wait_until(const std::function<bool()>& done, Duration deadline) {
+  constexpr Duration poll_interval = std::chrono::milliseconds(5);
+  Scheduler& scheduler = run().scheduler();
+  while (!done() && scheduler.now() < deadline) {
+    if (scheduler.can_wait() && !scheduler.halted()) {
+      scheduler.wait(done, scheduler.now() + poll_interval);
+    } else {
+      scheduler.beat();
+      (void)child_->exit_status(poll_interval);
+    }
+  }
+}
+
+void LaunchedProcess::send_interrupt() {
+  if (!child_ || interrupted_at_) return;
+  wait_until([this] { return !child_ || !child_->is_starting() || run().has_failed(); }, forever);
   check();
-  if (std::exchange(is_interrupted_, true)) return;
+  if (!child_) return;
+  interrupted_at_ = run().scheduler().now();
   child_->signal(SIGINT);
   child_->signal(SIGCONT);
 }
 
-std::optional<int> LaunchedProcess::kill() {
-  if (!child_) return std::nullopt;
-  interrupt();
-  const std::optional<int> status = child_->exit_status(grace_period);
+std::optional<int> LaunchedProcess::interrupt_and_wait() {
+  send_interrupt();
+  if (!child_) return W_EXITCODE(0, SIGINT);
+  wait_until([this] { return !is_alive(); },
+             *interrupted_at_ + Duration(options_.shutdown_timeout));
+  const std::optional<int> status = child_ ? child_->exit_status() : W_EXITCODE(0, SIGINT);
+  release_child();
+  if (status && !is_clean_exit(*status, options_.exit_code))
+    fail_as_unclean(describe_exit(*status) + " while it shut down after SIGINT.");
+  return status;
+}
+
+void LaunchedProcess::release_child() {
   earlier_output_ = output();
   earlier_output_.erase(
       0, earlier_output_.size() - std::min(earlier_output_.size(), ChildProcess::kept_output));
   child_.reset();
-  return status;
+}
+
+void LaunchedProcess::fail_as_unclean(const std::string& how) {
+  if (options_.allow_unclean_exit) return;
+  run().fail(where_, fmt::format("process \"{}\" {}\nTo accept that, launch it with "
+                                 ".allow_unclean_exit = true.",
+                                 name(), how));
+}
+
+void LaunchedProcess::fail_if_killed() {
+  fail_as_unclean(fmt::format(
+      "had to be killed, since it was still running {} after SIGINT. If it needs longer, raise "
+      ".shutdown_timeout.",
+      format_span(options_.shutdown_timeout)));
+}
+
+void LaunchedProcess::shut_down() {
+  if (!interrupt_and_wait()) fail_if_killed();
 }
 
 std::string LaunchedProcess::end(Verb& /*verb*/) {
-  const std::optional<int> status = kill();
+  const std::optional<int> status = interrupt_and_wait();
   if (!status || WIFSIGNALED(*status)) doubt_peers(run());
   if (!status) return "killed";
   return WIFSIGNALED(*status) && WTERMSIG(*status) != SIGINT ? "crashed" : "stopped";
@@ -103,9 +158,8 @@ std::string LaunchedProcess::end(Verb& /*verb*/) {
 
 void LaunchedProcess::crash(Verb& /*verb*/) {
   check();
-  is_interrupted_ = true;
-  child_->signal(SIGKILL);
-  kill();
+  interrupted_at_ = run().scheduler().now();
+  release_child();
   doubt_peers(run());
 }
 
@@ -117,7 +171,7 @@ void LaunchedProcess::stall(bool is_stalled) {
   };
   if (is_stalled && scheduler.can_wait()) {
     scheduler.wait([&] { return std::ranges::all_of(run().bus().graph().endpoints(), is_settled); },
-                   scheduler.now() + grace_period);
+                   scheduler.now() + discovery_timeout);
   }
   if (child_) is_stalled ? child_->suspend() : child_->signal(SIGCONT);
 }

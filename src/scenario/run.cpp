@@ -39,6 +39,7 @@ Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
     : settings_(std::move(settings)),
       place_(definition),
       domain_(domain_for(settings_)),
+      sim_loopback_(is_sim() ? std::make_unique<Loopback>() : nullptr),
       scheduler_({.virtual_time = is_sim(),
                   .system_start = system_start_for(settings_.options),
                   .seed = settings_.trial.seed,
@@ -68,6 +69,7 @@ Run::Run(Settings settings, Place definition, std::atomic<uint64_t>* pulse,
 
 void Run::abandon() {
   release_threads();
+  if (Run* run = current_run) run->sim_loopback_.reset();
   if (ros_plugin != nullptr) ros_plugin->abandon();
   current_run = nullptr;
 }
@@ -165,13 +167,13 @@ void Run::end() {
 
 void Run::dismantle() {
   scheduler_.halt();
-  for (const auto& process : processes_) process->interrupt();
+  for (const auto& process : processes_) process->send_interrupt();
   for (const std::weak_ptr<Supervisor>& supervisor : supervisors_) {
     if (const std::shared_ptr<Supervisor> open = supervisor.lock()) open->close();
   }
   if (ros_ != nullptr) ros_->shut_down();
   holder_.clear();
-  for (const auto& process : processes_) process->kill();
+  for (const auto& process : processes_) process->shut_down();
   recordings_.close();
 }
 

@@ -55,6 +55,13 @@ SCENARIO(Specimen, PrintsItsCallbackOrder, .world = World::Sim) {
   std::printf("trace=%zx/%zu;\n", std::hash<std::string>()(trace), trace.size());
 }
 
+SCENARIO(Specimen, RunsACommand) {
+  bare("shell", [](Bare& /*node*/) {
+    const std::optional<std::string> command = environment("COMMAND");
+    if (command && std::system(command->c_str()) != 0) throw std::runtime_error("it failed");
+  });
+}
+
 SCENARIO(Mess, LeavesNodesAndThreadsBehind, .world = World::Sim) {
   mock_service<SafetyCheck>("/check", SafetyCheck::Response());
   launch<Asker>({}, false);

@@ -90,7 +90,8 @@ SCENARIO(Specimen, HearsOnlyItself, .world = World::Live, .timeout = 2min) {
 SCENARIO(Specimen, LaunchesAFamilyAndWaits, .world = World::Live) {
   const Process family = launch_process(
       {"sh", "-c",
-       "trap '' INT TERM; sleep 999 & a=$!; setsid sleep 999 & echo pids $$ $a $! end; wait"});
+       "trap '' INT TERM; sleep 999 & a=$!; setsid sleep 999 & echo pids $$ $a $! end; wait"},
+      {.allow_unclean_exit = true, .shutdown_timeout = briefly});
   eventually([&] { return family.output().find("end") != std::string::npos; });
   std::printf("%sscenario %d\n", family.output().c_str(), getpid());
   if (environment("WAIT")) sleep_for(2min);
@@ -101,6 +102,10 @@ SCENARIO(Specimen, LaunchPublishExpect, .world = World::Live) {
   launch_process({PEER_PROGRAM, "doubler"});
   publish("/in", number(21));
   expect("/out", data(42));
+}
+
+SCENARIO(Specimen, RunsACommand) {
+  EXPECT_EQ(std::system(environment("COMMAND").value_or("true").c_str()), 0);
 }
 
 SCENARIO(Specimen, JoinsTheGraph, .world = World::Live, .join_graph = true) {

@@ -96,7 +96,8 @@ LIVE(ProcessFaults, AStalledOneStillStopsInGoodOrder) {
 }
 
 LIVE(ProcessFaults, OneThatIgnoresTheInterruptIsKilledAndThatIsAFault) {
-  const Process process = launch_process({"sh", "-c", "trap '' INT; echo deaf; exec sleep 600"});
+  const Process process = launch_process({"sh", "-c", "trap '' INT; echo deaf; exec sleep 600"},
+                                         {.shutdown_timeout = briefly});
   eventually([&] { return !process.output().empty(); }, {.timeout = amply});
   EXPECT_FAULT(process.try_stop(), "sh", Kind::ShutdownTimeout, "");
   expect_event(node_event(process, Change::Exited, "killed"));

@@ -56,10 +56,10 @@ class OpaqueType : public api::TopicDataType {
   }
 };
 
-api::DomainParticipantQos loopback_qos() {
+api::DomainParticipantQos loopback_qos(uint32_t domain) {
   auto udp = std::make_shared<eprosima::fastdds::rtps::UDPv4TransportDescriptor>();
   udp->interfaceWhiteList = {"127.0.0.1"};
-  udp->maxInitialPeersRange = most_loopback_participants;
+  udp->maxInitialPeersRange = most_participants_in(domain);
   udp->receiveBufferSize = 8 << 20;  // The kernel grants as much of it as it allows.
 
   api::DomainParticipantQos qos;
@@ -74,7 +74,7 @@ api::DomainParticipantQos loopback_qos() {
 }
 
 api::DomainParticipantQos participant_qos(const Network& network) {
-  if (network.loopback_only) return loopback_qos();
+  if (network.loopback_only) return loopback_qos(network.domain);
   auto* factory = api::DomainParticipantFactory::get_instance();
   factory->load_profiles();
   return factory->get_default_participant_qos();
@@ -168,9 +168,10 @@ void Reader::on_data_available(api::DataReader* reader) {
   while (reader->take_next_sample(&bytes, &info) == ReturnCode_t::RETCODE_OK) {
     const bool is_ours = info.sample_identity.writer_guid().guidPrefix == participant_.prefix();
     if (!info.valid_data || (is_ours && hears_ == Hears::OtherProcesses)) continue;
-    participant_.hand_in({std::exchange(bytes, {}), info.sample_identity,
-                          info.related_sample_identity, participant_.scheduler_.now()},
-                         reader->get_topicdescription()->get_name(), on_sample_);
+    participant_.hand_in(
+        {std::exchange(bytes, {}), info.sample_identity, info.related_sample_identity,
+         participant_.scheduler_.now(), Duration(info.source_timestamp.to_ns())},
+        reader->get_topicdescription()->get_name(), on_sample_);
   }
 }
 

@@ -28,6 +28,8 @@ class Launch {
 
   /// After a fault it is still running, unless it has been killed.
   std::optional<NodeFault> stop(Verb& verb);
+  /// The same, but a fault fails the scenario.
+  void require_stop(Verb& verb);
   /// Throws UsageError if it cannot be launched again.
   void restart(Verb& verb);
   std::optional<InjectError> inject(Verb& verb, const Fault& fault);
@@ -48,6 +50,8 @@ class Launch {
   virtual void begin(Verb& verb) = 0;
   /// Returns how it went: "stopped", or for a process also "killed" or "crashed".
   virtual std::string end(Verb& verb) = 0;
+  /// Called after `end` has returned "killed", unless the user is handed that as a result.
+  virtual void fail_if_killed() {}
   [[nodiscard]] virtual bool can_crash() const { return true; }
   virtual void crash(Verb& verb) = 0;
   /// It is told only of a change.

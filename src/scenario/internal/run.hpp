@@ -134,6 +134,8 @@ class Run {
   Place place_;
   std::optional<std::string> context_;
   std::unique_ptr<PrivateDomain> domain_;
+  /// Confines the programs that code under test starts in sim, as with `system("ros2 ...")`.
+  std::unique_ptr<Loopback> sim_loopback_;
   Scheduler scheduler_;
   const Owner& owner_;
   std::vector<std::shared_ptr<detail::LaunchedProcess>> processes_;

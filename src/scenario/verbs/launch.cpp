@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "rehearse/live/transport.hpp"
 #include "rehearse/scenario/internal/rosout.hpp"
 
 namespace rehearse {
@@ -91,19 +90,12 @@ Process LaunchVerbs::launch_process(std::vector<std::string> command, const Proc
           "set REHEARSE_WORLD=live.");
     }
     ProcessOptions confined = options;
-    const auto rmw = options.env.find("RMW_IMPLEMENTATION");
-    // It may load a profile of its own in place of ours.
-    if (!run.settings().options.join_graph) {
-      confined.env.emplace(
-          "ROS_LOCALHOST_ONLY",
-          Loopback::localhost_only_for(
-              rmw != options.env.end() ? rmw->second
-                                       : environment("RMW_IMPLEMENTATION").value_or(own_rmw())));
-    }
+    if (!run.settings().options.join_graph)
+      confined.env = Loopback::variables_for_program(options.env);
     watch_rosout(verb);
     const std::string name = name_process(run, command);
     const auto process = std::make_shared<detail::LaunchedProcess>(run, name, std::move(command),
-                                                                   std::move(confined));
+                                                                   std::move(confined), where);
     run.processes().push_back(process);
     return Process(run.launches().emplace_back(process));
   });
@@ -122,6 +114,13 @@ void LaunchVerbs::expect_exit(const Process& process, const WaitOptions& options
     }
     launched.check();
     if (verb.run().has_failed()) throw RunEnded{};
+  });
+}
+
+void Process::interrupt(const Location& where) const {
+  perform("interrupt", name(), where, [this](Verb& verb) {
+    launch().clear_fault(verb);
+    launch().require_stop(verb);
   });
 }
 

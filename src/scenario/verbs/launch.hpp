@@ -42,6 +42,10 @@ class Process : public LaunchHandle {
 
   [[nodiscard]] int pid() const;
 
+  /// Ctrl-C, whatever fault has been injected. It returns once the program has ended, and fails the
+  /// scenario unless it has ended cleanly or was launched with `.allow_unclean_exit`.
+  void interrupt(const Location& where = Location::current()) const;
+
   /// Its standard output and error so far, up to the last 1 MiB.
   [[nodiscard]] std::string output() const;
 

@@ -28,6 +28,8 @@ struct Sample {
   /// For a request, the client's reader. For a response, also which request it answers.
   rtps::SampleIdentity related;
   Duration time{};
+  /// Since 1970, on the sender's clock.
+  Duration publish_time{};
 };
 
 using OnSample = std::function<void(const Sample&)>;
