@@ -58,7 +58,7 @@ void EventWriter::write(Recorder& recorder, const Event& event, Duration time) {
   const auto sequence = static_cast<uint32_t>(event.seq);
   if (event.kind == EventKind::Message) {
     const auto offers = [&] { return offers_for(graph_, event); };
-    return recorder.write_offered(name, event.payload, time, offers, sequence);
+    return recorder.write_offered(name, event.payload, time, event.publish_time, offers, sequence);
   }
   if (event.kind == EventKind::Lifecycle || event.kind == EventKind::Fault) {
     return recorder.write(event.kind == EventKind::Fault ? fault_topic : lifecycle_topic,

@@ -40,7 +40,10 @@ bool McapWriter::wrote(const File& file, bool protect) {
   return file.starts_with(file_start(protect));
 }
 
-void McapWriter::write(const BagTopic& topic, Duration time, uint32_t sequence, Bytes bytes) {
+void McapWriter::write(const BagMessage& message) {
+  const BagTopic& topic = *message.topic;
+  const Duration time = message.time;
+  const Bytes bytes = message.bytes;
   if (bytes.size() + topic.schema.size() > largest_record / 2) {
     throw Damage(fmt::format("a message of {} bytes is over the limit of 512 MiB", bytes.size()));
   }
@@ -61,8 +64,8 @@ void McapWriter::write(const BagTopic& topic, Duration time, uint32_t sequence, 
   ++topics_[channel - 1].count;
 
   message_head_.clear();
-  message_head_.put(Op::Message, uint64_t{message_head_size + bytes.size()}, channel, sequence,
-                    time, time);
+  message_head_.put(Op::Message, uint64_t{message_head_size + bytes.size()}, channel,
+                    message.sequence, time, message.publish_time);
   add_to_chunk(message_head_.bytes());
   add_to_chunk(bytes);
   if (chunk_->size >= chunk_size) end_chunk();

@@ -104,21 +104,21 @@ void Output::end_file() {
   files_.push_back(writer_->summary());
 }
 
-void Output::write(const BagTopic& topic, Duration time, uint32_t sequence, Bytes bytes) {
+void Output::write(const BagMessage& message) {
   const FileSummary& file = writer_->summary();
   const bool is_full = writer_->size() >= options_.split_size.value_or(UINT64_MAX);
   const bool is_over =
-      options_.split_duration && time - file.start >= Duration(*options_.split_duration);
+      options_.split_duration && message.time - file.start >= Duration(*options_.split_duration);
   if (file.count > 0 && (is_full || is_over)) {
     end_file();
     begin_file();
   }
   in_file(file_path_, [&] {
-    writer_->write(topic, time, sequence, bytes);
+    writer_->write(message);
     if (!path_.empty()) writer_->flush();
   });
-  const auto [index, is_new] = indexes_.try_emplace(&topic, topics_.size());
-  if (is_new) topics_.push_back(topic);
+  const auto [index, is_new] = indexes_.try_emplace(message.topic, topics_.size());
+  if (is_new) topics_.push_back(*message.topic);
   ++topics_[index->second].count;
 }
 

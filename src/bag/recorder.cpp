@@ -45,8 +45,11 @@ class Recorder::State {
     return (topics_[{name, type, schema}] = std::move(topic)).get();
   }
 
-  void write(const BagTopic& topic, Duration time, uint32_t sequence, bag::Bytes bytes) {
-    require_non_negative(time, "time of a recorded message");
+  /// The message's topic must be one from `topic`.
+  void write(BagMessage message) {
+    require_non_negative(message.time, "time of a recorded message");
+    if (message.publish_time == Duration{}) message.publish_time = message.time;
+    const bag::Bytes bytes = message.bytes;
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] {
       return queue_.empty() || queued_bytes_ + bytes.size() <= options_.queue_bytes;
@@ -54,11 +57,10 @@ class Recorder::State {
     throw_any_failure();
     if (is_closed_) throw UsageError("the recorder is closed");
     if (options_.asynchronous) {
-      queued_bytes_ +=
-          queue_.emplace_back(Item{&topic, time, sequence, {bytes.begin(), bytes.end()}}).cost();
+      queued_bytes_ += queue_.emplace_back(Item{message, {bytes.begin(), bytes.end()}}).cost();
       changed_.notify_all();
     } else {
-      failure_ = attempt([&] { output_.write(topic, time, sequence, bytes); });
+      failure_ = attempt([&] { output_.write(message); });
       throw_any_failure();
     }
   }
@@ -85,9 +87,8 @@ class Recorder::State {
 
  private:
   struct Item {
-    const BagTopic* topic;
-    Duration time;
-    uint32_t sequence;
+    BagMessage message;
+    /// A copy of those that `message` pointed to.
     std::vector<uint8_t> bytes;
 
     [[nodiscard]] size_t cost() const { return sizeof(Item) + bytes.size(); }
@@ -113,10 +114,10 @@ class Recorder::State {
       changed_.wait(lock, [this] { return is_closed_ || !queue_.empty(); });
       if (queue_.empty()) return;
       // It stays in the queue, so that an empty queue means that all is written.
-      const Item& item = queue_.front();
+      Item& item = queue_.front();
+      item.message.bytes = item.bytes;
       lock.unlock();
-      const std::exception_ptr failure =
-          attempt([&] { output_.write(*item.topic, item.time, item.sequence, item.bytes); });
+      const std::exception_ptr failure = attempt([&] { output_.write(item.message); });
       lock.lock();
       queued_bytes_ -= item.cost();
       queue_.pop_front();
@@ -162,23 +163,27 @@ Recorder::~Recorder() noexcept(false) {
 
 void Recorder::write(const std::string& topic, const AnyMessage& message, Duration time,
                      const Qos& qos, uint32_t sequence) {
-  write_offered(topic, message, time, [&] { return std::vector{qos}; }, sequence);
+  write_offered(topic, message, time, time, [&] { return std::vector{qos}; }, sequence);
 }
 
 void Recorder::write_offered(const std::string& topic, const AnyMessage& message, Duration time,
-                             const std::function<std::vector<Qos>()>& offers, uint32_t sequence) {
+                             Duration publish_time, const std::function<std::vector<Qos>()>& offers,
+                             uint32_t sequence) {
   const MessageType& type = message.type();
   const std::string& schema = state_->schema_of(type);
   const BagTopic* own = state_->topic(topic, type.name(), schema, [&] {
     return BagTopic{topic, type.name(), "cdr", "ros2msg", schema, offers()};
   });
-  if (own != nullptr) state_->write(*own, time, sequence, serialize(message));
+  if (own == nullptr) return;
+  const std::vector<uint8_t> bytes = serialize(message);
+  state_->write({own, time, publish_time, sequence, bytes});
 }
 
 void Recorder::write(const BagMessage& message) {
   const BagTopic* own = state_->topic(message.topic->name, message.topic->type,
                                       message.topic->schema, [&] { return *message.topic; });
-  if (own != nullptr) state_->write(*own, message.time, message.sequence, message.bytes);
+  if (own == nullptr) return;
+  state_->write({own, message.time, message.publish_time, message.sequence, message.bytes});
 }
 
 Bag Recorder::read_back(BagOptions options) {

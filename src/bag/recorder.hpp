@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rehearse/bag/bag.hpp"
+#include "rehearse/kernel/string_options.hpp"
 
 namespace rehearse {
 
@@ -15,8 +16,8 @@ enum class Compression : uint8_t { None, Zstd, Lz4 };
 
 struct RecorderOptions {
   /// Patterns, such as "/camera/*". By default every topic is recorded.
-  std::vector<std::string> topics = {};
-  std::vector<std::string> exclude = {};
+  StringList topics = {};
+  StringList exclude = {};
   Compression compression = Compression::Zstd;
   /// Whether each chunk has a CRC, which every reader then takes the time to check.
   bool checksums = true;
@@ -61,10 +62,11 @@ class Recorder {
   void write(const std::string& topic, const AnyMessage& message, Duration time,
              const Qos& qos = {}, uint32_t sequence = 0);
 
-  /// The same for a topic that has several publishers, each with its offer. Only a topic's first
-  /// message asks for `offers`.
+  /// The same for a topic that has several publishers, each with its offer, and a message that was
+  /// sent at another time than it was recorded. Only a topic's first message asks for `offers`.
   void write_offered(const std::string& topic, const AnyMessage& message, Duration time,
-                     const std::function<std::vector<Qos>()>& offers, uint32_t sequence);
+                     Duration publish_time, const std::function<std::vector<Qos>()>& offers,
+                     uint32_t sequence);
 
   template <RosMessage T>
   void write(const std::string& topic, T message, Duration time, const Qos& qos = {}) {

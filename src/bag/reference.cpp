@@ -31,6 +31,7 @@ void write_merged(Recorder& recorder, const std::optional<CompareSide>& old,
   for (BagMessage message : actual.bag.messages({topic_names(actual)})) {
     if (!actual.admits(message)) continue;
     if (old) message.time += old->origin - actual.origin;
+    message.publish_time = message.time;
     message.topic = &renamed.at(message.topic->name);
     message.sequence = 0;
     keep_through(message.time);

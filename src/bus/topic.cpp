@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "rehearse/bus/trial_qos.hpp"
+
 namespace rehearse {
 namespace {
 
@@ -108,8 +110,11 @@ TopicWatch::TopicWatch(Bus& bus, const Owner& owner, const std::string& topic,
     bus.log().keep(stream);
   }
   tap_ = bus.transport().open_tap(*listing_, type, [&bus, &stream](const Arrival& arrival) {
-    bus.log().record(
-        stream, {.time = arrival.time, .payload = arrival.message, .source = arrival.source->id});
+    if (is_warning_about_trial_qos(bus.graph(), arrival.message)) return;
+    bus.log().record(stream, {.time = arrival.time,
+                              .publish_time = arrival.publish_time,
+                              .payload = arrival.message,
+                              .source = arrival.source->id});
   });
 }
 

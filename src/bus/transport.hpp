@@ -28,6 +28,10 @@ struct Arrival {
   /// In sim, when it was sent, and which of its sender's it is, from 1.
   Duration sent = {};
   uint64_t sequence = 0;
+  /// From a tap: when it was sent, since 1970, on the sender's clock.
+  Duration publish_time = {};
+  /// From a tap: how many of its publisher's messages were lost just before it, if DDS tells.
+  uint64_t missed = 0;
 };
 
 /// The port that a world implements: it moves messages, and adds other processes' endpoints to the

@@ -17,16 +17,18 @@
 namespace rehearse::cli {
 namespace {
 
-/// Records each selected topic as its publishers appear, without decoding a message.
+/// Records each selected topic as its publishers appear, without decoding a message. `note_loss` is
+/// told of anything selected that the recording lacks.
 class GraphRecorder {
  public:
   GraphRecorder(Bus& bus, const Selection& selection, const TypeLibrary& library,
-                Recorder& recorder, Standalone::Report warn)
+                Recorder& recorder, Standalone::Report warn, Standalone::Report note_loss)
       : bus_(bus),
         selection_(selection),
         library_(library),
         recorder_(recorder),
         warn_(std::move(warn)),
+        note_loss_(std::move(note_loss)),
         origin_(bus.scheduler().system_now() - bus.scheduler().now()),
         listener_(bus.graph(), bus.scheduler(), bus.scheduler().root_owner(), "a new topic",
                   [this] { follow_graph(); }) {
@@ -36,6 +38,14 @@ class GraphRecorder {
   [[nodiscard]] std::string status() const {
     return fmt::format("{} ({}) on {}", count_of(count_, "message"), format_bytes(bytes_),
                        count_of(sources_.size(), "topic"));
+  }
+
+  void report_missed_messages() const {
+    for (const auto& [name, source] : sources_) {
+      if (source.missed == 0) continue;
+      note_loss_(fmt::format("the recording lacks {} of {}, lost on the way here",
+                             count_of(source.missed, "message"), name));
+    }
   }
 
   /// Says so if a pattern has matched no topic, or nothing has been heard.
@@ -55,6 +65,7 @@ class GraphRecorder {
     BagTopic topic;
     std::optional<Listing> listing = {};
     std::unique_ptr<Resource> tap = {};
+    uint64_t missed = 0;
   };
 
   void follow_graph() {
@@ -69,8 +80,8 @@ class GraphRecorder {
       if (source.topic.type == end.type) {
         source.topic.offers.push_back(end.qos);
       } else {
-        warn_(fmt::format("{} is recorded as {}, so its publisher of {} is not", end.name,
-                          source.topic.type, end.type));
+        note_loss_(fmt::format("{} is recorded as {}, so its publisher of {} is not", end.name,
+                               source.topic.type, end.type));
       }
     }
   }
@@ -92,13 +103,17 @@ class GraphRecorder {
           **source.listing, type,
           [this, &source](const Arrival& arrival) { write(source, arrival); });
     } catch (const UsageError& error) {
-      warn_(fmt::format("{} cannot be recorded: {}", publisher.name, error.what()));
+      note_loss_(fmt::format("{} cannot be recorded: {}", publisher.name, error.what()));
     }
   }
 
-  void write(const Source& source, const Arrival& arrival) {
+  void write(Source& source, const Arrival& arrival) {
     const std::vector<uint8_t> bytes = serialize(arrival.message);
-    recorder_.write({.topic = &source.topic, .time = origin_ + arrival.time, .bytes = bytes});
+    recorder_.write({.topic = &source.topic,
+                     .time = origin_ + arrival.time,
+                     .publish_time = arrival.publish_time,
+                     .bytes = bytes});
+    source.missed += arrival.missed;
     ++count_;
     bytes_ += bytes.size();
   }
@@ -108,6 +123,7 @@ class GraphRecorder {
   const TypeLibrary& library_;
   Recorder& recorder_;
   Standalone::Report warn_;
+  Standalone::Report note_loss_;
   Duration origin_;
   size_t seen_ = 0;
   uint64_t count_ = 0;
@@ -134,7 +150,7 @@ int record(const std::string& path, const Selection& selection, RecorderOptions 
   Standalone world(note_loss, note_loss);
   options.asynchronous = true;
   Recorder recorder(path, options);
-  const GraphRecorder recording(world.bus(), selection, library, recorder, warn);
+  const GraphRecorder recording(world.bus(), selection, library, recorder, warn, note_loss);
   complain(fmt::format("recording to {}. Ctrl-C ends it.", path));
   const auto is_over = [&] {
     progress.show([&] { return "Recorded " + recording.status(); });
@@ -144,6 +160,7 @@ int record(const std::string& path, const Selection& selection, RecorderOptions 
   world.scheduler().take_mail();
   recorder.close();
   warn("recorded " + recording.status());
+  recording.report_missed_messages();
   recording.warn_of_silence();
   return has_lost_some ? 2 : 0;
 }

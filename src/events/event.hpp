@@ -46,6 +46,9 @@ struct Event {
   uint64_t seq = 0;
   /// On the scenario's steady clock, which `now()` reads.
   Duration time{};
+  /// For a message from another process, when it was sent: since 1970, on the sender's clock. Zero
+  /// for any other event, whose `time` says that.
+  Duration publish_time{};
   /// The full name of the topic, service or action. It is valid until the scenario is over.
   std::string_view name = {};
   AnyMessage payload = {};

@@ -11,6 +11,7 @@
 
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
+#include "rehearse/ros/internal/qos_events.hpp"
 #include "rehearse/ros/rmw/internal/entry.hpp"
 #include "rehearse/ros/rmw/world.hpp"
 #include "rehearse/threads/capture.hpp"
@@ -130,6 +131,7 @@ extern "C" {
 rcl_ret_t rcl_wait(rcl_wait_set_t* wait_set, int64_t timeout) {
   static const auto next = rehearse::hidden(rcl_wait, "rcl_wait");
   const rcl_ret_t result = next(wait_set, timeout);
+  if (result == RCL_RET_OK) rehearse::ros::hide_trial_qos_events(*wait_set);
   if (auto* host = rehearse::ros::Host::current()) host->faults().hold_executor();
   return result;
 }

@@ -38,6 +38,7 @@ TopicWriter& Outlet::writer_for(const std::optional<Qos>& qos) {
   if (found == writers_.end()) {
     writers_.push_back(
         std::make_unique<TopicWriter>(run_.bus(), run_.owner(), topic_, type_, wanted));
+    if (!qos) writers_.back()->endpoint().trial_qos = {wanted};
   } else {
     std::rotate(found, found + 1, writers_.end());
   }
@@ -69,9 +70,17 @@ void Outlet::require_audience(const std::optional<Qos>& qos, const Location& whe
       false, "If that is as it should be, pass .allow_unused = true.");
 }
 
+bool Outlet::must_learn_qos_first(const Parcel& parcel) const {
+  return !parcel.qos && writers_.empty() && parcel.subscribers != 0U && run_.has_outside_peers() &&
+         run_.scheduler().now() < parcel.deadline &&
+         std::ranges::all_of(run_.bus().graph().find(Role::Subscription, topic_),
+                             &Endpoint::is_observer);
+}
+
 void Outlet::flush() {
   for (; !parcels_.empty(); parcels_.pop_front()) {
     const Parcel& parcel = parcels_.front();
+    if (must_learn_qos_first(parcel)) return deadline_.post_at(parcel.deadline);
     TopicWriter& writer = writer_for(parcel.qos);
     const Audience audience = audience_of(writer, parcel.subscribers);
     const bool is_heard = audience.connected >= audience.needed;

@@ -86,6 +86,7 @@ void Recordings::align_with(Duration time) {
     recording.recorder = std::make_shared<Recorder>(recording.path, recording.options);
     for (BagMessage message : so_far.messages()) {
       message.time += shift;
+      message.publish_time += shift;
       recording.recorder->write(message);
     }
   });

@@ -237,5 +237,21 @@ TEST(Recorder, KeepsTwoSchemasOfOneTopicApart) {
   EXPECT_EQ(lines.at(1)["data"]["x"], 2);
 }
 
+TEST(Recorder, KeepsTheSendTimeOfAMessageThatItCopies) {
+  const Scratch folder;
+  const BagTopic topic{"/n", "std_msgs/msg/Int32"};
+  const std::vector<uint8_t> bytes{0, 1, 0, 0, 1, 0, 0, 0};
+  for (const bool asynchronous : {false, true}) {
+    Recorder recorder(folder / "a.mcap", {.asynchronous = asynchronous});
+    recorder.write({.topic = &topic, .time = epoch, .publish_time = epoch - 1s, .bytes = bytes});
+    recorder.write({.topic = &topic, .time = epoch + 1s, .bytes = bytes});
+    recorder.close();
+    const Bag bag(folder / "a.mcap");
+    std::vector<Duration> times;
+    for (const BagMessage& message : bag.messages()) times.push_back(message.publish_time);
+    EXPECT_THAT(times, ElementsAre(epoch - 1s, epoch + 1s));
+  }
+}
+
 }  // namespace
 }  // namespace rehearse::test

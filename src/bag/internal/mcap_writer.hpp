@@ -23,7 +23,7 @@ class McapWriter {
   static bool wrote(const File& file, bool protect);
 
   /// A topic is known by its address.
-  void write(const BagTopic& topic, Duration time, uint32_t sequence, Bytes bytes);
+  void write(const BagMessage& message);
   /// Hands all that was written to the operating system.
   void flush();
   void close();

@@ -15,8 +15,8 @@ class Output {
   /// An empty `path` is a temporary file.
   Output(std::string path, const RecorderOptions& options);
 
-  /// `topic` must stay where it is.
-  void write(const BagTopic& topic, Duration time, uint32_t sequence, Bytes bytes);
+  /// The message's topic must stay where it is.
+  void write(const BagMessage& message);
   void close();
 
   /// Where all that has been written can now be read.

@@ -47,6 +47,8 @@ class Tap : public Resource {
     /// The times of the oldest and the newest message that were let through.
     int64_t first = INT64_MAX;
     int64_t last = INT64_MIN;
+    /// The highest sequence number that was let through.
+    uint64_t sequence = 0;
     /// The best subscription that has heard it.
     Kind kind = {};
     /// New messages that wait for the latched ones, which are older.
@@ -57,6 +59,7 @@ class Tap : public Resource {
     const Kind kind(qos.reliability, qos.durability);
     std::unique_ptr<Resource>& receiver = receivers_[kind];
     if (receiver) return;
+    if (endpoint_.hears_all) session_.graph.endpoints()[endpoint_.id].trial_qos.push_back(qos);
     receiver = open_receiver(session_, endpoint_, type_, qos,
                              [this, kind](Sample sample) { receive(kind, std::move(sample)); });
   }
@@ -106,7 +109,13 @@ class Tap : public Resource {
       sender.first = std::min(sender.first, sample.sent);
       sender.last = sample.sent;
     }
-    sink_(sample.arrival);
+    Arrival arrival = sample.arrival;
+    arrival.publish_time = Duration(sample.sent);
+    if (sample.sequence > sender.sequence) {
+      if (sender.sequence > 0) arrival.missed = sample.sequence - sender.sequence - 1;
+      sender.sequence = sample.sequence;
+    }
+    sink_(arrival);
   }
 
   Session& session_;

@@ -93,10 +93,13 @@ class Receiver : public Resource {
 
   void receive(std::span<const uint8_t> bytes, const rmw_message_info_t& info, Duration arrived) {
     if (session_.own_publishers.contains(gid_of(info.publisher_gid.data))) return;
+    const bool is_numbered =
+        info.publication_sequence_number != RMW_MESSAGE_INFO_SEQUENCE_NUMBER_UNSUPPORTED;
     try {
       sink_({{deserialize(type_, bytes), arrived},
              gid_of(info.publisher_gid.data),
-             info.source_timestamp});
+             info.source_timestamp,
+             is_numbered ? info.publication_sequence_number : 0});
     } catch (const MalformedPayload& error) {
       session_.link.report(fmt::format("a malformed payload of {} arrived on \"{}\". It is {}",
                                        format_bytes(bytes.size()), endpoint_.name, error.what()));

@@ -49,6 +49,9 @@ class Outlet {
     size_t connecting = 0;
   };
 
+  /// Whether the parcel waits for a subscriber that has not been discovered, and which would warn
+  /// about a publisher that was opened now with too weak a QoS.
+  [[nodiscard]] bool must_learn_qos_first(const Parcel& parcel) const;
   void flush();
   Audience audience_of(const TopicWriter& writer, std::optional<size_t> subscribers);
   /// Says so if no node subscribes, with the nearest name and `advice`.

@@ -18,7 +18,7 @@ class Discovery : public api::DomainParticipantListener {
   Discovery(Scheduler& scheduler, RosGraph& graph, LiveOptions options);
 
   Participant& participant() { return participant_; }
-  [[nodiscard]] const RosGraph& graph() const { return graph_; }
+  [[nodiscard]] RosGraph& graph() const { return graph_; }
 
   /// The endpoint that a DDS writer of another process is or was, or null.
   [[nodiscard]] const Endpoint* find(const rtps::GUID_t& writer) const;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "rehearse/live/dds/internal/discovery.hpp"
@@ -37,6 +38,10 @@ class Tap : public Resource {
   /// than what it sends meanwhile. Until one hears a publisher, what the volatile one hears is
   /// held.
   std::map<const Endpoint*, std::vector<Sample>> held_;
+  /// Reliable publishers that came before there was a reliable reader. The best-effort reader
+  /// stands in until that has heard them.
+  std::set<const Endpoint*> not_heard_reliably_;
+  std::map<const Endpoint*, uint64_t> last_sequences_;
   std::map<Kind, std::unique_ptr<Reader>> readers_;
 };
 

@@ -51,6 +51,8 @@ struct Sample {
   Gid sender;
   /// On the sender's clock.
   int64_t sent;
+  /// Which of its sender's messages it is, from 1. It is 0 if the rmw does not tell.
+  uint64_t sequence;
 };
 
 /// A subscription with this `qos`, whatever the endpoint's, that loses nothing to history depth. It
