@@ -7,6 +7,7 @@
 #include <tf2_msgs/msg/tf_message.hpp>
 
 #include "rehearse/message/print.hpp"
+#include "rehearse/ros/internal/frame_links.hpp"
 #include "rehearse/scenario/verbs/topics.hpp"
 
 namespace rehearse::ros {
@@ -36,7 +37,8 @@ struct Transforms::State {
     if (event == nullptr) return nullptr;
     ++feed.next;
     for (const TransformStamped& each : event->payload.as<TFMessage>().transforms) {
-      buffer.setTransform(each, "a node", feed.is_static);
+      if (buffer.setTransform(each, "a node", feed.is_static))
+        links.note(each, *event, feed.is_static);
     }
     last_seq = event->seq;
     return event;
@@ -44,6 +46,7 @@ struct Transforms::State {
 
   std::array<Feed, 2> feeds{{{"/tf", false}, {"/tf_static", true}}};
   tf2::BufferCore buffer;
+  FrameLinks links;
   uint64_t last_seq = 0;
   TFMessage latched;
 };
@@ -74,15 +77,19 @@ TransformStamped Transforms::expect(Verb& verb, const std::string& parent, const
   for (State::Feed& feed : tree.feeds)
     feed.stream = &verb.bind(message<TFMessage>(feed.topic), "/").stream();
 
+  const Mark start{verb.run().bus().log().last_seq()};
   std::optional<TransformStamped> latest;
   std::string problem;
   const auto holds = [&] {
     problem.clear();
+    latest.reset();
     if (tree.last_seq <= options.since.seq) {
       problem = "No new transform was published.";
       return false;
     }
     if (!tree.buffer.canTransform(parent, child, tf2::TimePointZero, &problem)) return false;
+    problem = tree.links.explain_if_outdated(verb.run(), parent, child, options.since, start);
+    if (!problem.empty()) return false;
     latest = tree.buffer.lookupTransform(parent, child, tf2::TimePointZero);
     return condition->test(FieldValue(AnyMessage(latest->transform)));
   };

@@ -2,6 +2,10 @@
 
 #include <rclcpp_action/rclcpp_action.hpp>
 
+#ifdef HAS_TF2
+#include <tf2_msgs/msg/tf_message.hpp>
+#endif
+
 #include "hosting/nodes.hpp"
 
 namespace rehearse::test {
@@ -63,6 +67,20 @@ SCENARIO(Hosting, AParameterFileIsReadAndOverridden) {
   const auto scaler = launch<Scaler>({.parameters = {{"factor", 8}}, .parameter_file = file});
   EXPECT_EQ(get_parameter(scaler, "label"), "filed");
   EXPECT_EQ(get_parameter(scaler, "factor").as<int64_t>(), 8);
+}
+
+SCENARIO(Hosting, ALaterParameterFileOverridesAnEarlierOne) {
+  const std::string first =
+      file_with("scaler:\n  ros__parameters:\n    factor: 7\n    label: filed\n");
+  const std::string second = file_with("scaler:\n  ros__parameters:\n    factor: 9\n");
+  const auto scaler = launch<Scaler>({.parameter_file = {first.c_str(), second.c_str()}});
+  EXPECT_EQ(get_parameter(scaler, "label"), "filed");
+  EXPECT_EQ(get_parameter(scaler, "factor"), 9);
+}
+
+FAILING_SCENARIO(Hosting, EachParameterFileMustBeForTheNode, SAYS("has no section for /scaler")) {
+  launch<Scaler>({.parameter_file = {file_with("scaler:\n  ros__parameters:\n    factor: 7\n"),
+                                     file_with("other:\n  ros__parameters:\n    factor: 7\n")}});
 }
 
 SCENARIO(Hosting, AWildcardSectionMayHoldOtherNodesParameters) {
@@ -331,6 +349,62 @@ FAILING_SCENARIO(Transforms, AnOldPoseDoesNotCount,
 FAILING_SCENARIO(Sim, ATransformFromBeforeTheMarkDoesNotCount, SAYS("No new transform")) {
   publish_transform("map", "base", shifted(1), {.subscribers = 0});
   expect_transform("map", "base", {}, {.since = mark()});
+}
+
+FAILING_SCENARIO(Sim, AnotherFramesTransformAfterTheMarkDoesNotCount, SAYS("No new transform")) {
+  publish_transform("map", "base", shifted(1), {.subscribers = 0});
+  const Mark before = mark();
+  publish_transform("map", "door", shifted(1), {.subscribers = 0});
+  expect_transform("map", "base", {}, {.since = before});
+}
+
+/// Publishes "base" in "map" at 10 Hz.
+Hosted<Bare> localizer() {
+  return bare("localizer", [](Bare& node) {
+    const auto out = node.create_publisher<tf2_msgs::msg::TFMessage>("/tf", 10);
+    node.keep(node.create_wall_timer(100ms, [&node, out] {
+      geometry_msgs::msg::TransformStamped pose;
+      pose.header.set__stamp(node.now()).set__frame_id("map");
+      out->publish(tf2_msgs::msg::TFMessage().set__transforms({pose.set__child_frame_id("base")}));
+    }));
+  });
+}
+
+FAILING_SCENARIO(Transforms, OneWhosePublisherIsGoneDoesNotCount,
+                 SAYS(R"(from "map" to "base" is out of date)", "is gone")) {
+  publish_static_transform("base", "laser", shifted(1));
+  const auto node = localizer();
+  expect_transform("map", "laser");
+  node.stop();
+  sleep_for(500ms);
+  expect_transform("map", "laser", {}, {.timeout = briefly});
+}
+
+FAILING_SCENARIO(Sim, ATransformThatIsNoLongerUpdatedDoesNotCount,
+                 SAYS("node /localizer last updated it 2")) {
+  const auto node = localizer();
+  sleep_for(1s);
+  node.inject(Fault::stall());
+  sleep_for(2s);
+  expect_transform("map", "base");
+}
+
+FAILING_SCENARIO(Sim, ATransformAgesWithSimTime, SAYS("out of date"),
+                 .use_sim_time = SimTime::Manual, .start_time = 1s) {
+  publish_transform("map", "base", shifted(1), {.subscribers = 0});
+  advance_time(11s, {.step = 1s});
+  expect_transform("map", "base");
+}
+
+SCENARIO(Sim, ATransformCountsAgainOnceItsPublisherIsBack) {
+  publish_static_transform("base", "laser", shifted(1));
+  const auto node = localizer();
+  sleep_for(1s);
+  node.inject(Fault::crash());
+  sleep_for(60s);
+  expect_transform("base", "laser");
+  localizer();
+  expect_transform("map", "laser");
 }
 
 FAILING_SCENARIO(Transforms, AMissingFrameIsNamed,
