@@ -1,5 +1,6 @@
 #include <geometry_msgs/msg/pose_stamped.hpp>
 #include <rehearse/bus/stamp.hpp>
+#include <rehearse/topology/recorded.hpp>
 
 #include "support/bags.hpp"
 
@@ -94,6 +95,75 @@ SCENARIO(Reference, PassesOverOtherTopicsOnceTheyAreKnownForThat) {
 FAILING_SCENARIO(Reference, DoesNotTakeAReplayedTopicForAnOutput, SAYS("only in the reference")) {
   node("deaf")->create_subscription<Int32>("in", [](const Int32& /*in*/) {});
   replay_and_compare({0, 2, 4}, {.timeout = briefly, .topics = {"/out"}});
+}
+
+/// Of a chain of two doublers, from "/in" through "/mid" to "/out".
+std::string bag_of_a_chain(const Scratch& folder) {
+  return make_bag(folder / "robot.mcap",
+                  {{0ms, "/in", number(1)}, {1ms, "/mid", number(2)}, {2ms, "/out", number(4)}});
+}
+
+void launch_chain(bool has_lost_its_middle) {
+  if (has_lost_its_middle) {
+    node("doubler")->create_subscription<Int32>("in", [](const Int32& /*in*/) {});
+  } else {
+    Scenario::launch<Doubler>({.remap = {{"out", "mid"}}});
+  }
+  Scenario::launch<Doubler>({.name = "second", .remap = {{"in", "mid"}}});
+}
+
+SCENARIO(Reference, TakesTheOnlyInputOfAChainForThat) {
+  const Scratch folder;
+  launch_chain(false);
+  replay(bag_of_a_chain(folder));
+  expect_matches_recording(folder / "robot.mcap");
+}
+
+FAILING_SCENARIO(Reference, NoticesALostOutputThatAnotherNodeHears,
+                 SAYS(R"(an output may have been lost: "/mid" came from the replay)")) {
+  const Scratch folder;
+  launch_chain(true);
+  replay(bag_of_a_chain(folder));
+  expect_matches_recording(folder / "robot.mcap", {.exclude = {"/in"}});
+}
+
+FAILING_SCENARIO(Sim, AReferenceNoticesALostOutputOfANodeWithNoInput, SAYS("may have been lost")) {
+  node("sensor")->create_publisher<Int32>("renamed");
+  launch<Doubler>();
+  replay_and_compare({0, 2, 4});
+}
+
+SCENARIO(Sim, AReferenceTakesInputsThatAreNamed) {
+  const Scratch folder;
+  launch_chain(true);
+  replay(bag_of_a_chain(folder));
+  expect_matches_recording(folder / "robot.mcap", {.exclude = {"/in", "/mid"}});
+  replay(folder / "robot.mcap", {.topics = {"/in", "/mid"}});
+  expect_matches_recording(folder / "robot.mcap");
+}
+
+/// With the graph that a scenario's recording has.
+void compare_with_recorded_publisher_of_mid(const std::string& publisher) {
+  const Scratch folder;
+  {
+    Recorder recorder(folder / "a.mcap");
+    const Bag chain(bag_of_a_chain(folder));
+    for (const BagMessage& message : chain.messages()) recorder.write(message);
+    write_relation(recorder, {"/doubler", Relation::Kind::Subscribes, "/in"}, epoch);
+    write_relation(recorder, {publisher, Relation::Kind::Publishes, "/mid"}, epoch);
+    write_relation(recorder, {"/second", Relation::Kind::Publishes, "/out"}, epoch);
+  }
+  launch_chain(true);
+  Scenario::replay(folder / "a.mcap");
+  Scenario::expect_matches_recording(folder / "a.mcap");
+}
+
+SCENARIO(Sim, AScenariosRecordingSaysWhatItsInputsWere) {
+  compare_with_recorded_publisher_of_mid("the scenario");
+}
+
+FAILING_SCENARIO(Sim, AScenariosRecordingSaysWhichOutputIsLost, SAYS(R"(lost: "/mid" came)")) {
+  compare_with_recorded_publisher_of_mid("/doubler");
 }
 
 void answer_after(Duration delay) {

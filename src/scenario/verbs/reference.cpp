@@ -12,6 +12,7 @@
 #include "rehearse/bag/patterns.hpp"
 #include "rehearse/message/print.hpp"
 #include "rehearse/scenario/internal/diagnosis.hpp"
+#include "rehearse/scenario/internal/doubtful_inputs.hpp"
 #include "rehearse/scenario/internal/expectation.hpp"
 #include "rehearse/scenario/internal/verb.hpp"
 #include "rehearse/scenario/verbs/bags.hpp"
@@ -148,7 +149,10 @@ class ReferenceCheck {
         topics_.insert(reference_topics_[own_name] = name);
       }
     }
-    if (source_ != nullptr && options_.topics.empty()) refuse_unused_topics();
+    if (source_ != nullptr && options_.topics.empty()) {
+      refuse_unused_topics();
+      refuse_doubtful_inputs(from_scenario);
+    }
     return names;
   }
 
@@ -195,6 +199,32 @@ class ReferenceCheck {
         "an output may have been removed or renamed: no node uses the bag's {}.\nName the outputs, "
         "which are now .topics = {{{}}}, or the rest in .exclude.",
         fmt::join(unused, ", "), fmt::join(outputs, ", ")));
+  }
+
+  /// A lost output that another node subscribes to is replayed too, and then looks like an input.
+  void refuse_doubtful_inputs(const std::set<std::string>& from_scenario) const {
+    std::map<std::string, std::string> inputs;
+    bool selects_an_output = false;
+    for (const auto& [own_name, name] : source_->names) {
+      if (is_infrastructure(name)) continue;
+      if (from_nodes_.contains(name)) {
+        selects_an_output = selects_an_output || matches_any(source_->options.topics, own_name);
+      } else if (from_scenario.contains(name)) {
+        inputs[own_name] = name;
+      }
+    }
+    const bool are_inputs_named = !source_->options.topics.empty() && !selects_an_output;
+    if (are_inputs_named) return;
+    std::vector<std::string> doubtful;
+    for (const std::string& name : find_doubtful_inputs(verb_.graph(), *reference_, inputs)) {
+      if (is_wanted(name)) doubtful.push_back(quote(name));
+    }
+    if (doubtful.empty()) return;
+    throw UsageError(fmt::format(
+        "an output may have been lost: {} came from the replay, but one of the nodes may have "
+        "published that when the bag was recorded.\nName those that are inputs in .exclude, or all "
+        "of the outputs in .topics.",
+        fmt::join(doubtful, ", ")));
   }
 
   /// A recording that begins in mid-stream has answers to inputs that it lacks. They are left out
