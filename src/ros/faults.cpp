@@ -130,6 +130,7 @@ extern "C" {
 
 rcl_ret_t rcl_wait(rcl_wait_set_t* wait_set, int64_t timeout) {
   static const auto next = rehearse::hidden(rcl_wait, "rcl_wait");
+  if (auto* host = rehearse::ros::Host::current()) host->note_loop();
   const rcl_ret_t result = next(wait_set, timeout);
   if (result == RCL_RET_OK) rehearse::ros::hide_trial_qos_events(*wait_set);
   if (auto* host = rehearse::ros::Host::current()) host->faults().hold_executor();

@@ -80,6 +80,7 @@ void Host::run_node(const detail::NodeFactory& make) {
 }
 
 void Host::run_executable(const std::string& path) {
+  main_thread_ = std::this_thread::get_id();
   Main main = nullptr;
   try {
     main = load_executable(path);
@@ -137,6 +138,15 @@ std::optional<std::string> Host::find_ignored_parameters() const {
         owner_.name, name, did_you_mean(name, {declared_.begin(), declared_.end()}));
   }
   return std::nullopt;
+}
+
+void Host::await_main_loop() {
+  Scheduler& scheduler = run_.scheduler();
+  while (is_executable_ && !is_in_main_loop_ && !is_finished_ && !is_frozen_for_good() &&
+         scheduler.now() < launched_at_ + 5s) {
+    scheduler.beat();
+    scheduler.unlocked([] { std::this_thread::sleep_for(5ms); });
+  }
 }
 
 bool Host::stop_spinning() {

@@ -121,6 +121,7 @@ std::vector<std::string> rclcpp::init_and_remove_ros_arguments(int argc, const c
 /// To a launch that is being stopped it looks as if ROS 2 were shutting down, so that its loops
 /// end.
 bool rclcpp::ok(Context::SharedPtr context) {
+  if (Host* host = Host::current()) host->note_loop();
   if (const Host* host = Host::current(); host != nullptr && host->is_stopping()) return false;
   return (context ? context : contexts::get_global_default_context())->is_valid();
 }

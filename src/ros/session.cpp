@@ -181,6 +181,7 @@ class Session : public RosSession {
     for (Host& host : hosts_) {
       if (!host.is_frozen_for_good()) host.faults().release();
     }
+    for (Host& host : hosts_) host.await_main_loop();
     const auto have_stopped = [this] {
       return std::ranges::count_if(hosts_, &Host::stop_spinning) == std::ssize(hosts_);
     };

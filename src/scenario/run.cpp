@@ -144,6 +144,7 @@ void Run::doubt(Place place, const std::string& text, bool is_allowed, const std
 }
 
 void Run::end() {
+  body_ended_at_ = scheduler_.now();
   if (!scheduler_.halted()) {
     // A node that the last message has crashed needs a moment to show it. No mock may run any more.
     if (const auto sent = streams_.stimulus_time(); sent && has_outside_peers()) {

@@ -43,6 +43,7 @@ class Holder {
 
   /// Closes the resources, newest first.
   void clear();
+  [[nodiscard]] bool is_empty() const { return entries_.empty(); }
 
  private:
   template <class R>

@@ -295,6 +295,10 @@ SCENARIO(Hosting, AProgramRunsInTheScenariosProcessTwiceOver) {
   expect_next("/b/out", data(15));
 }
 
+SCENARIO(Hosting, TheEndWaitsForAProgramsConstructor) {
+  launch_executable(RCLCPP_PROGRAM, {.parameters = {{"startup_ms", 700}}});
+}
+
 FAILING_SCENARIO(Hosting, AProgramThatReturnsFails, SAYS("rclcpp_peer\" returned 3")) {
   launch_executable(RCLCPP_PROGRAM, {.parameters = {{"factor", 0}}, .may_shut_down = true});
   sleep_for(1h);

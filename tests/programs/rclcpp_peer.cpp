@@ -1,5 +1,7 @@
 // An ordinary rclcpp program, with none of Rehearse. It multiplies what it hears, on best effort.
 
+#include <thread>
+
 #include <rclcpp/rclcpp.hpp>
 #include <std_msgs/msg/int32.hpp>
 
@@ -10,6 +12,7 @@ int main(int argc, char** argv) {
   const int64_t factor = node->declare_parameter("factor", 2);
   if (factor == 0) return 3;
   if (factor < 0) return 0;
+  std::this_thread::sleep_for(std::chrono::milliseconds(node->declare_parameter("startup_ms", 0)));
   const auto out = node->create_publisher<Int32>("out", rclcpp::SensorDataQoS());
   const auto in =
       node->create_subscription<Int32>("in", rclcpp::SensorDataQoS(), [&](const Int32& heard) {

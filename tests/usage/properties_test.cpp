@@ -193,5 +193,29 @@ FAILING_SCENARIO(Sim, OtherMessagesDoNotFillAGap, SAYS("no message came in the 2
   sleep_for(1s);
 }
 
+Process doubling_process() {
+  Scenario::watch<Int32>("/out");
+  Process process = Scenario::launch_process({PEER_PROGRAM, "doubler"});
+  Scenario::publish("/in", number(1), {.timeout = 30s});
+  Scenario::expect("/out");
+  return process;
+}
+
+// The run listens for 200 ms after the body, which is longer than these limits.
+LIVE(Properties, AreNotJudgedByTheSilenceAfterTheMocksHaveStopped) {
+  doubling_process();
+  mock_publisher("/in", 10ms, number(1));
+  const Mark start = mark();
+  never_silent(message("/in"), 190ms, {.allow_inconclusive = true});
+  whenever(message("/out"), message("/in"), 150ms, {.since = start, .allow_inconclusive = true});
+  publish("/in", number(2));
+}
+
+LIVE_FAILURE(Properties, AnAnswerThatNeedsNoMockIsStillDueAfterTheBody, "no answer within") {
+  doubling_process();
+  whenever(message("/in", data(2)), message("/out", data(5)), briefly);
+  publish("/in", number(2));
+}
+
 }  // namespace
 }  // namespace rehearse::test

@@ -32,6 +32,9 @@ class Host : public Hosting {
   void check();
   /// Says so if it has, so far.
   [[nodiscard]] std::optional<std::string> find_ignored_parameters() const;
+  /// Gives a program that is still in its constructors up to 5 s from its launch to get past them,
+  /// since they would throw if the context were shut down.
+  void await_main_loop();
   /// Tells its executor to stop after the callbacks that are running. Returns whether it has.
   bool stop_spinning();
   /// Needs the context to be shut down, or the thread to have finished.
@@ -67,6 +70,10 @@ class Host : public Hosting {
   /// The name for a node that asks for `wanted`.
   const char* name_for(const char* wanted) const;
   void note_node(const std::string& name);
+  /// The calling thread has waited for work, or has asked whether ROS 2 is still running.
+  void note_loop() {
+    if (std::this_thread::get_id() == main_thread_) is_in_main_loop_ = true;
+  }
   void note_service(const std::string& name);
   void note_parameter(const std::string& node, const std::string& name);
   /// The default context has been shut down. `is_to_blame` says that this launch did it.
@@ -93,6 +100,9 @@ class Host : public Hosting {
   std::shared_ptr<rclcpp::Executor> executor_;
   std::optional<std::string> refusal_;
   bool is_executable_ = false;
+  Duration launched_at_ = run_.scheduler().now();
+  std::atomic<std::thread::id> main_thread_;
+  std::atomic<bool> is_in_main_loop_ = false;
   bool is_started_ = false;
   bool is_finished_ = false;
   std::atomic<bool> is_stopped_ = false;

@@ -119,6 +119,9 @@ class Run {
 
   /// The body has returned. Makes the last checks, and halts the world.
   void end();
+  /// Whether the body had returned by `time`. A live run then listens for a moment longer, while
+  /// its mocks and units no longer run.
+  [[nodiscard]] bool had_body_ended(Duration time) const { return time > body_ended_at_; }
 
   /// Destroys the nodes, units and mocks, and stops the processes.
   void dismantle();
@@ -154,6 +157,7 @@ class Run {
   std::vector<std::weak_ptr<Supervisor>> supervisors_;
   std::vector<std::function<void()>> last_checks_;
   std::vector<std::string> remarks_;
+  Duration body_ended_at_ = Duration::max();
   RosSession* ros_ = nullptr;
 };
 

@@ -69,6 +69,8 @@ class Whenever : public Monitor {
 
   void miss_deadline() override {
     if (!open_) return;
+    // The answer may have needed a mock or a unit.
+    if (run().had_body_ended(open_->time + within_) && !run().holder().is_empty()) return;
     const Target& response = target(1);
     const size_t first = response.stream().index_after(open_->seq);
     size_t index = first;
@@ -133,6 +135,7 @@ class Pace : public Monitor {
   }
 
   void miss_deadline() override {
+    if (run().had_body_ended(times_.front() + limits_.longest)) return;
     const std::string noun = noun_for(target(0).stream().kind());
     const std::string count =
         times_.size() == 1 ? "no " + noun : "only " + count_of(times_.size() - 1, noun);
