@@ -65,6 +65,9 @@ struct Endpoint {
   const Endpoint* caller = nullptr;
   /// A volatile subscription that came after a local publisher had latched a message.
   bool missed_latched = false;
+  /// The profiles that Rehearse has tried for this endpoint without knowing its peers. See
+  /// trial_qos.hpp.
+  std::vector<Qos> trial_qos = {};
   /// If rclcpp's intra-process communication is on for it, the manager that it shares with its
   /// peers.
   const void* intra_process = nullptr;

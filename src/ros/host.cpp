@@ -95,6 +95,7 @@ void Host::finish_by_itself() {
 }
 
 void Host::run_executable(const std::string& path) {
+  main_thread_ = std::this_thread::get_id();
   Main main = nullptr;
   try {
     main = load_executable(path);
@@ -173,6 +174,15 @@ std::optional<std::string> Host::find_ignored_parameters() const {
   return std::nullopt;
 }
 
+void Host::await_main_loop() {
+  Scheduler& scheduler = run_.scheduler();
+  while (is_executable_ && !is_in_main_loop_ && !is_finished_ && !is_frozen_for_good() &&
+         scheduler.now() < launched_at_ + 5s) {
+    scheduler.beat();
+    scheduler.unlocked([] { std::this_thread::sleep_for(5ms); });
+  }
+}
+
 bool Host::stop_spinning() {
   if (!is_started_ || !executor_ || is_finished_ || is_frozen_for_good()) return true;
   executor_->cancel();
@@ -224,6 +234,7 @@ void Host::interrupt(Verb& verb) {
         "the node is on a context that is not its launch's, as an adopted one is, so Ctrl-C cannot "
         "reach it alone. Use stop().");
   }
+  await_main_loop();
   check_or_end_run(verb);
   verb.start_timeout(options_.startup_timeout);
   // As rclcpp does after a signal, a thread of the launch's runs the shutdown callbacks.

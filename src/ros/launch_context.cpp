@@ -100,7 +100,8 @@ rclcpp::contexts::DefaultContext::SharedPtr rclcpp::contexts::get_global_default
 }
 
 bool rclcpp::ok(Context::SharedPtr context) {
-  const rehearse::ros::Host* host = rehearse::ros::Host::current();
+  rehearse::ros::Host* host = rehearse::ros::Host::current();
+  if (host != nullptr) host->note_loop();
   return (host == nullptr || !host->is_abandoned()) &&
          rehearse::ros::or_default(std::move(context))->is_valid();
 }

@@ -26,14 +26,19 @@ std::optional<NodeFault> Launch::stop(Verb& verb, Ending ending) {
   }
   NodeFault fault{.node = name_,
                   .kind = NodeFault::Kind::ShutdownTimeout,
-                  .reason = "it did not acknowledge within " + format_span(timeout)};
+                  .reason = is_running_ ? "it did not acknowledge within " + format_span(timeout)
+                                        : "it had to be killed"};
   events_->write(Change::Failed, fmt::format("{}: {}", to_text(fault.kind), fault.reason));
   return fault;
 }
 
 void Launch::require_stop(Verb& verb, Ending ending) {
-  if (const std::optional<NodeFault> fault = stop(verb, ending); fault && is_running_)
-    verb.fail(": " + to_text(*fault));
+  // A fixture may stop a launch in TearDown, after the scenario has failed.
+  const bool had_failed = run_.has_failed();
+  const std::optional<NodeFault> fault = stop(verb, ending);
+  if (fault && is_running_) verb.fail(": " + to_text(*fault));
+  if (fault) fail_if_killed();
+  if (!had_failed && run_.has_failed()) throw RunEnded{};
 }
 
 void Launch::restart(Verb& verb) {
@@ -70,7 +75,7 @@ void Launch::clear_fault(Verb& verb) {
   is_stalled_ = is_wedged_ = false;
   follow_stall();
   if (!withheld_exit_.empty()) note_exit(std::exchange(withheld_exit_, ""));
-  if (is_asked_to_stop_) stop(verb, ending_);
+  if (is_asked_to_stop_) require_stop(verb, ending_);
 }
 
 std::string Launch::describe_faults() const {

@@ -27,8 +27,8 @@ class LaunchHandle {
   [[nodiscard]] bool has_exited() const { return !is_running(); }
 
   /// Destroys a unit. Unloads an rclcpp node as a component container does: it is no longer spun
-  /// and is destroyed, while `rclcpp::ok()` stays true. Interrupts a program or a process. It fails
-  /// the scenario if a wedge is in the way.
+  /// and is destroyed, while `rclcpp::ok()` stays true. Interrupts a program or a process, which
+  /// must then end cleanly. It fails the scenario if a wedge is in the way.
   void stop(const Location& where = Location::current()) const;
 
   /// The same, but a wedge gives ShutdownTimeout, after 2 s. The stop then happens when the fault

@@ -31,7 +31,7 @@ class Launch {
 
   /// After a fault it is still running, unless it has been killed.
   std::optional<NodeFault> stop(Verb& verb, Ending ending);
-  /// The same, but it fails the scenario if the launch is still running.
+  /// The same, but a fault fails the scenario.
   void require_stop(Verb& verb, Ending ending);
   /// Throws UsageError if it cannot be launched again.
   void restart(Verb& verb);
@@ -55,6 +55,8 @@ class Launch {
   virtual void begin(Verb& verb) = 0;
   /// Returns how it went: "stopped", or for a process also "killed" or "crashed".
   virtual std::string end(Verb& verb) = 0;
+  /// Called after `end` has returned "killed", unless the user is handed that as a result.
+  virtual void fail_if_killed() {}
   [[nodiscard]] virtual bool can_crash() const { return true; }
   virtual void crash(Verb& verb) = 0;
   /// It is told only of a change.
