@@ -122,7 +122,8 @@ bool Delayer::hold_first_turn() {
   const Scheduler::Task& task = *turn.task;
   if (std::exchange(turn.is_decided, true) || turn.generation != task.generation) return false;
 
-  const bool is_thread = task.thread != nullptr && !task.thread->is_on_driver();
+  const bool is_thread =
+      task.thread != nullptr && !task.thread->is_on_driver() && !task.thread->is_paying_for_polls_;
   const bool may_be_late = is_thread || (task.thread == nullptr && !task.owner->is_punctual);
   const Duration jitter = may_be_late ? scheduler_.options_.jitter : Duration{};
   if (is_thread) task.thread->late_until_ = scheduler_.now() + jitter;

@@ -77,12 +77,24 @@ CorePin::~CorePin() {
   if (policy_ == SCHED_OTHER) sched_setscheduler(0, SCHED_OTHER, &priority);
 }
 
-void use_signal_stack() {
-  static std::array<char, size_t{1} << 20> stack;
+SignalStack::SignalStack() {
   stack_t existing{};
   sigaltstack(nullptr, &existing);
-  const stack_t ours{.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
-  if ((existing.ss_flags & SS_DISABLE) != 0) sigaltstack(&ours, nullptr);
+  if ((existing.ss_flags & SS_DISABLE) == 0) return;
+  memory_ =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  const stack_t ours{.ss_sp = memory_, .ss_flags = 0, .ss_size = size};
+  if (memory_ != MAP_FAILED) sigaltstack(&ours, nullptr);
+}
+
+SignalStack::~SignalStack() {
+  if (memory_ != MAP_FAILED) munmap(memory_, size);
+}
+
+void use_signal_stack() {
+  // Never destroyed, since exit handlers can crash too.
+  alignas(SignalStack) static std::array<std::byte, sizeof(SignalStack)> storage;
+  new (storage.data()) SignalStack;
 }
 
 std::string describe_signal(int signal) {

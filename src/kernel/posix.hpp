@@ -80,8 +80,22 @@ class CorePin {
   int policy_;
 };
 
-/// Gives the calling thread a stack on which to handle the overflow of its own, unless it has one.
-/// All threads get the same, so it is for those that run one at a time.
+/// Gives the calling thread a stack for signal handlers, unless it has one. A handler needs it when
+/// the thread's own has overflowed. It must outlive the thread.
+class SignalStack {
+ public:
+  SignalStack();
+  SignalStack(const SignalStack&) = delete;
+  SignalStack& operator=(const SignalStack&) = delete;
+  ~SignalStack();
+
+ private:
+  static constexpr size_t size = size_t{1} << 20;
+
+  void* memory_ = MAP_FAILED;
+};
+
+/// The same for the thread that runs scenarios, for the rest of the process.
 void use_signal_stack();
 
 /// "SIGSEGV (Segmentation fault)".

@@ -135,7 +135,8 @@ Stop Scheduler::wait(const Until& done, Duration deadline) {
   if (Strand::current() != driver_) return Strand::current()->park(&done, deadline);
 
   const Override waiting(waiting_, true);
-  driver_->polls_ = driver_->blocks_ = driver_->sync_points_ = 0;
+  driver_->polling_ = {};
+  driver_->blocks_ = driver_->sync_points_ = 0;
   Vigil vigil{done, deadline};
   const Override watching(vigil_, &vigil);
   // A real clock does not stop for work. What is ready at the deadline still runs, but no more.
@@ -319,6 +320,12 @@ void Scheduler::wake_strands() {
   for (const std::shared_ptr<Strand>& strand : strands_) strand->wake_if_done();
 }
 
+void Scheduler::wake_spinners() {
+  repeated_spins_ = 0;
+  for (Strand* spinner : spinners_) spinner->wake();
+  spinners_.clear();
+}
+
 Scheduler::Turn Scheduler::take_turn() {
   Turn turn = std::move(ready_.front());
   ready_.pop_front();
@@ -352,9 +359,11 @@ void Scheduler::run_next() {
     held_.push_back(std::move(turn));
   } else if (is_due(turn) && admit(turn)) {
     const Override running(Strand::running, runner_);
-    runner_->polls_ = runner_->blocks_ = runner_->sync_points_ = 0;
+    runner_->polling_ = {};
+    runner_->blocks_ = runner_->sync_points_ = 0;
     runner_->turn_->owner = task.owner;
     run_task(task, desk_);
+    wake_spinners();
   }
   if (is_idle()) loops_.reset();
 }

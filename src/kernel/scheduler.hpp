@@ -201,6 +201,9 @@ class Scheduler {
   /// pass the turn straight to one another, which halves the switches.
   void stir() { is_stirred_ = true; }
 
+  /// Says that the calling code may have changed a variable on which another thread spins.
+  void wake_spinners();
+
   /// Runs the world until a task or a thread has run, or mail has come.
   Stop wait_for_activity(Duration deadline);
 
@@ -379,6 +382,10 @@ class Scheduler {
   Strand* innermost_ = nullptr;
   /// The turns of tasks that came up while another task was blocked.
   std::vector<Turn> held_;
+  /// The strands that are in `Strand::block_in_spin`.
+  std::vector<Strand*> spinners_;
+  /// How often those have blocked again unchanged, since any other code ran.
+  size_t repeated_spins_ = 0;
   Desk desk_;
   Vigil* vigil_ = nullptr;
   /// How far a Thread may move the clock before the driver must look.

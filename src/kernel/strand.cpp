@@ -7,11 +7,8 @@
 
 #include "rehearse/kernel/delayer.hpp"
 #include "rehearse/kernel/loader.hpp"
-#include "rehearse/kernel/posix.hpp"
 
 namespace rehearse {
-
-using namespace std::chrono_literals;
 
 void Strand::start(Scheduler& scheduler, const Owner& owner, std::string label,
                    std::function<void()> work) {
@@ -46,7 +43,7 @@ Strand::~Strand() {
 
 void Strand::enter() {
   await_turn();
-  use_signal_stack();
+  signal_stack_.emplace();
   tid_ = gettid();
   running = this;
   Scheduler::running_owner = &owner();
@@ -55,6 +52,7 @@ void Strand::enter() {
 void Strand::leave() {
   is_finished_ = true;
   shield(true);
+  scheduler_.wake_spinners();
   Strand& next = kind_ == Kind::Thread ? scheduler_.successor() : *scheduler_.driver_;
   running = nullptr;
   scheduler_.active_ = &next;
@@ -67,7 +65,8 @@ bool Strand::block(const Obstacle& obstacle, Duration deadline) {
   obstacle_ = obstacle;
   blocked_since_ = scheduler_.now();
   is_woken_ = false;
-  polls_ = progress_ = sync_points_ = 0;
+  polling_ = {};
+  progress_ = sync_points_ = 0;
   if (deadline < forever) {
     scheduler_.set_timer(turn_, deadline);
   } else if (obstacle.holder != nullptr) {
@@ -89,10 +88,14 @@ void Strand::sleep_until(Duration deadline) {
 
 void Strand::yield() {
   note_poll();
+  queue_behind_others(nullptr);
+}
+
+void Strand::queue_behind_others(const std::string* cause) {
   const std::lock_guard lock(scheduler_);
   if (scheduler_.delayer_) scheduler_.delayer_->bring_forward();
   if (scheduler_.ready_.empty() || is_inside_loader()) return;
-  scheduler_.enqueue(turn_);
+  scheduler_.enqueue(turn_, cause);
   suspend();
 }
 
@@ -104,7 +107,7 @@ void Strand::yield_until_idle() {
 
 void Strand::offer_pause(const char* action, const void* code) {
   // Rehearse's own code counts on running alone, and handlers on running as tasks do.
-  if (shields_ > 0 || scheduler_.lock_.is_held() || kind_ == Kind::Handler) return;
+  if (!is_in_code_under_test() || kind_ == Kind::Handler) return;
   const int error = errno;
   const std::lock_guard lock(scheduler_);
   if (scheduler_.delayer_->pause(*this, action, code)) {
@@ -121,23 +124,36 @@ void Strand::offer_pause(const char* action, const void* code) {
 
 void Strand::disown() { turn_->owner = &scheduler_.root_owner(); }
 
-void Strand::note_poll() {
-  constexpr uint64_t free_polls = 1000;
-  constexpr uint64_t polls_per_pause = 16;
-  if (++polls_ < free_polls) return;
-  if (polls_ == free_polls) polling_since_ = scheduler_.now();
-  if (polls_ % polls_per_pause != 0) return;
-  // The pauses grow, so that a long wait is quick. They end it late by 1 ms or 0.01% at most.
-  const Duration waited = scheduler_.now() - polling_since_;
-  const Duration pause = std::max(std::clamp<Duration>(waited / 100, 1us, 1ms), waited / 10'000);
-  const Override same_polls(polls_, 0);
+void Strand::pay_for_polls() {
+  const Duration pause = polling_.take_pause();
+  const Override same_polling(polling_, {});
   const Override same_progress(progress_, 0);
+  const Override paying(is_paying_for_polls_, true);
   sleep_until(scheduler_.now() + pause);
 }
 
 void Strand::note_progress() {
   // A loop that feeds itself until a deadline always finds work, and must end too.
-  if (++progress_ < scheduler_.options_.zero_time_limit) polls_ = 0;
+  if (++progress_ < scheduler_.options_.zero_time_limit) polling_ = {};
+}
+
+void Strand::note_own_work(const std::string& cause) {
+  polling_ = {};
+  if (const auto loop = scheduler_.loops_.note(UINT32_MAX, cause, owner().name))
+    scheduler_.give_up(*loop);
+  scheduler_.beat();
+  queue_behind_others(&cause);
+}
+
+void Strand::block_in_spin(bool is_same_spin) {
+  // Even a thread in the same state may have passed something on, along a chain of such threads.
+  const size_t threads = scheduler_.spinners_.size() + 1;
+  const size_t repeats = is_same_spin ? scheduler_.repeated_spins_ + 1 : 0;
+  if (repeats <= threads * threads) scheduler_.wake_spinners();
+  scheduler_.repeated_spins_ = repeats;
+  scheduler_.spinners_.push_back(this);
+  const Override spinning(is_spinning_, true);
+  block({.what = "a variable that it spins on"});
 }
 
 void Strand::wake(const std::string* cause) {
@@ -175,7 +191,7 @@ const Strand* Strand::holder() const {
 
 Stop Strand::park(const Scheduler::Until* done, Duration deadline) {
   const auto is_done = [done] { return done != nullptr && (*done)(); };
-  polls_ = 0;
+  polling_ = {};
   for (;;) {
     if (scheduler_.halted()) return Stop::Failed;
     if (is_done()) return Stop::Done;
@@ -222,6 +238,7 @@ void Strand::take_turn() {
 
 void Strand::suspend() {
   const std::lock_guard lock(scheduler_);
+  if (!is_spinning_) scheduler_.wake_spinners();
   if (is_on_driver()) return scheduler_.run_until_resumed(*this);
   Strand& next = kind_ == Kind::Thread ? scheduler_.successor() : *scheduler_.driver_;
   if (&next != this) switch_to(next);

@@ -11,6 +11,8 @@
 
 #include "rehearse/kernel/baton.hpp"
 #include "rehearse/kernel/override.hpp"
+#include "rehearse/kernel/polling.hpp"
+#include "rehearse/kernel/posix.hpp"
 #include "rehearse/kernel/scheduler.hpp"
 
 namespace rehearse {
@@ -76,11 +78,25 @@ class Strand {
   /// Between `true` and the matching `false`, there are no sync points.
   void shield(bool is_shielded) { shields_ += is_shielded ? 1 : -1; }
   class Shield;
-  /// Notes a look at the clock. A strand that keeps looking and never blocks is waiting for time to
-  /// pass, so from then on looking takes time.
-  void note_poll();
-  /// Notes that it found work, so the looks so far were not idle ones.
+  /// Notes that it has checked for something that only time or another thread can change. If it
+  /// keeps doing so and never blocks, this sleeps: see Polling.
+  void note_poll(Duration cost = cost_of_a_call) {
+    if (polling_.add_poll(cost)) pay_for_polls();
+  }
+  /// Notes work that takes time only if the strand is polling. It never sleeps.
+  void note_work(Duration cost) { polling_.add_work(cost); }
+  /// Notes that it has released a lock, which is a poll once it has done so very often.
+  void note_unlock() {
+    if (polling_.add_unlock() && is_in_code_under_test()) note_poll(cost_of_a_read);
+  }
+  /// Notes that it found work, so the polls so far were not idle ones.
   void note_progress();
+  /// Notes that it goes on without blocking, to work that it has made for itself. Others that are
+  /// ready go first. If this goes on while time stands still, the scheduler gives up.
+  void note_own_work(const std::string& cause);
+  /// Blocks until other code has run. It is for a loop that only waits for memory to change.
+  /// `is_same_spin` says that its registers and stack are as they were when it last did so.
+  void block_in_spin(bool is_same_spin);
 
   /// Ends `block`. `cause`, such as a topic's name, must last until the strand has run.
   void wake(const std::string* cause = nullptr);
@@ -106,6 +122,10 @@ class Strand {
   [[nodiscard]] bool is_frozen() const {
     return kind_ == Kind::Thread && owner().is_frozen && !is_paused_;
   }
+  /// False while it runs Rehearse's own code, or is shielded.
+  [[nodiscard]] bool is_in_code_under_test() const {
+    return shields_ == 0 && !scheduler_.lock_.is_held();
+  }
   /// Set while it is blocked.
   [[nodiscard]] const std::optional<Obstacle>& obstacle() const { return obstacle_; }
   [[nodiscard]] Duration blocked_since() const { return blocked_since_; }
@@ -118,6 +138,8 @@ class Strand {
   friend class Scheduler;
 
   void offer_pause(const char* action, const void* code);
+  void pay_for_polls();
+  void queue_behind_others(const std::string* cause);
 
   /// For a Handler: gives the turn back until `done`, if there is one, holds or `deadline` comes.
   Stop park(const Scheduler::Until* done, Duration deadline);
@@ -136,6 +158,7 @@ class Strand {
   Kind kind_;
   std::shared_ptr<Scheduler::Task> turn_;
   Baton baton_;
+  std::optional<SignalStack> signal_stack_;
   pid_t tid_ = 0;
   bool is_finished_ = false;
   const std::function<void()>* errand_ = nullptr;
@@ -148,9 +171,11 @@ class Strand {
   /// How often the driver has blocked since it last waited or began a task, and from when.
   uint64_t blocks_ = 0;
   Duration blocking_since_{};
-  uint64_t polls_ = 0;
+  Polling polling_;
   uint64_t progress_ = 0;
-  Duration polling_since_{};
+  bool is_spinning_ = false;
+  /// It sleeps only to pay for its polls, so a policy must not make it late.
+  bool is_paying_for_polls_ = false;
 
   int shields_ = 0;
   bool is_paused_ = false;

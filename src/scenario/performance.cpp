@@ -8,6 +8,8 @@
 #include "rehearse/scenario/isolation/internal/child.hpp"
 #include "rehearse/threads/capture.hpp"
 #include "rehearse/threads/heap.hpp"
+#include "rehearse/threads/openmp.hpp"
+#include "rehearse/threads/spin_loops.hpp"
 
 namespace rehearse {
 namespace {
@@ -43,6 +45,17 @@ void leave_results(const Run& run, const BlackBox& box) {
     box.write_property(result.GetTestProperty(i).key(), result.GetTestProperty(i).value());
 }
 
+void prepare_sim(Run& run, bool is_forked) {
+  // A forked process begins with one thread.
+  if (is_forked) note_all_threads_captured();
+  threads::capture_openmp();
+  threads::detect_spin_loops();
+  // Otherwise a loop that publishes until a deadline would send far more than it can on a robot.
+  run.bus().log().add_sink([](const Event& /*event*/) {
+    if (Strand* self = Strand::current()) self->note_work(cost_of_middleware);
+  });
+}
+
 }  // namespace
 
 std::string Performance::give(const detail::Definition& definition, const Settings& settings,
@@ -63,8 +76,7 @@ std::string Performance::give(const detail::Definition& definition, const Settin
   if (StepLog* steps = settings.trial.steps)
     run->bus().log().add_sink([steps](const Event& event) { steps->note(event); });
 
-  // A forked process begins with one thread.
-  if (box != nullptr && run->is_sim()) note_all_threads_captured();
+  if (run->is_sim()) prepare_sim(*run, box != nullptr);
 
   std::unique_ptr<Scenario> scenario;
   stage(*run, "the fixture's constructor", [&] { scenario = definition.make(); });
@@ -86,6 +98,7 @@ std::string Performance::give(const detail::Definition& definition, const Settin
   }
   if (box != nullptr) leave_results(*run, *box);
   if (run->is_sim()) {
+    threads::check_freed_blocks();
     // What exit handlers lock is no part of the schedule, and only some runs have them.
     if (Strand* self = Strand::current()) self->shield(true);
     static auto& immortal = *new std::vector<std::unique_ptr<Run>>;

@@ -34,6 +34,7 @@ Verb::Verb(const char* name, const Location& where)
   }
   scheduler().take_mail();
   scheduler().stir();
+  scheduler().wake_spinners();
 }
 
 Verb::~Verb() {

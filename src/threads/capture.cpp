@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/threads/heap.hpp"
 #include "rehearse/threads/internal/captive.hpp"
 #include "rehearse/threads/internal/libc.hpp"
 
@@ -32,6 +33,7 @@ bool is_exiting = false;
 }  // namespace
 
 bool wait_on(Strand& self, const void* address, const Obstacle& obstacle, Duration deadline) {
+  fail_if_freed(address);
   if (deadline <= self.scheduler().now()) {
     self.note_poll();
     return false;

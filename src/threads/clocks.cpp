@@ -64,7 +64,7 @@ int clock_gettime(clockid_t clock, timespec* time) noexcept {
   Strand* self = captive();
   const std::optional<Duration> epoch = self != nullptr ? epoch_of(*self, clock) : std::nullopt;
   if (!epoch) return libc().clock_gettime(clock, time);
-  self->note_poll();
+  self->note_poll(cost_of_a_read);
   const Duration now = *epoch + self->scheduler().now();
   *time = {.tv_sec = now / 1s, .tv_nsec = (now % 1s).count()};
   return 0;

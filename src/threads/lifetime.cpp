@@ -8,6 +8,7 @@
 #include "rehearse/threads/capture.hpp"
 #include "rehearse/threads/internal/captive.hpp"
 #include "rehearse/threads/internal/libc.hpp"
+#include "rehearse/threads/openmp.hpp"
 
 namespace rehearse::threads {
 namespace {
@@ -58,6 +59,7 @@ void* run_captured(void* data) {
   auto& thread = *static_cast<CapturedThread*>(data);
   thread.strand->enter();
   pthread_setspecific(exit_key(), data);
+  set_openmp_team_size(reinterpret_cast<void*>(thread.routine));
   return thread.routine(thread.argument);
 }
 

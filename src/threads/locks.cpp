@@ -1,5 +1,6 @@
 // Mutexes of every kind. The real object keeps the state, and only the waiting is virtual.
 
+#include "rehearse/threads/heap.hpp"
 #include "rehearse/threads/internal/captive.hpp"
 #include "rehearse/threads/internal/libc.hpp"
 
@@ -12,6 +13,7 @@ int contenders = 0;
 template <class Attempt>
 int contend(Strand& self, const void* lock, const Obstacle& obstacle, Duration deadline,
             const Attempt& attempt) {
+  fail_if_freed(lock);
   ++contenders;
   const int result = acquire(self, lock, obstacle, deadline, attempt);
   --contenders;
@@ -37,6 +39,11 @@ int lock_shared(Strand& self, pthread_rwlock_t* lock, Duration deadline,
 int hand_on(const volatile void* lock, int result) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the address is used.
   if (captive() != nullptr && contenders > 0) wake(const_cast<const void*>(lock));
+  return result;
+}
+
+int note_unlock(int result) {
+  if (Strand* self = captive()) self->note_unlock();
   return result;
 }
 
@@ -81,9 +88,7 @@ int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
 
 int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
   sync_point("tries a mutex");
-  const int result = libc().pthread_mutex_trylock(mutex);
-  if (Strand* self = captive(); self != nullptr && result == EBUSY) self->note_poll();
-  return result;
+  return note_attempt(libc().pthread_mutex_trylock(mutex));
 }
 
 int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* time) noexcept {
@@ -102,13 +107,13 @@ int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
 int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   const int result = give_mutex(mutex);
   sync_point("goes on from unlocking a mutex");
-  return result;
+  return note_unlock(result);
 }
 
 int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {
   if (captive() == nullptr) return libc().pthread_rwlock_rdlock(lock);
   sync_point("locks a shared mutex");
-  return lock_shared(*captive(), lock, forever, pthread_rwlock_tryrdlock);
+  return lock_shared(*captive(), lock, forever, libc().pthread_rwlock_tryrdlock);
 }
 
 int pthread_rwlock_timedrdlock(pthread_rwlock_t* lock, const timespec* time) noexcept {
@@ -121,13 +126,13 @@ int pthread_rwlock_clockrdlock(pthread_rwlock_t* lock, clockid_t clock,
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_rwlock_clockrdlock(lock, clock, time);
   sync_point("locks a shared mutex");
-  return lock_shared(*self, lock, deadline_of(*self, clock, time), pthread_rwlock_tryrdlock);
+  return lock_shared(*self, lock, deadline_of(*self, clock, time), libc().pthread_rwlock_tryrdlock);
 }
 
 int pthread_rwlock_wrlock(pthread_rwlock_t* lock) noexcept {
   if (captive() == nullptr) return libc().pthread_rwlock_wrlock(lock);
   sync_point("locks a shared mutex");
-  return lock_shared(*captive(), lock, forever, pthread_rwlock_trywrlock);
+  return lock_shared(*captive(), lock, forever, libc().pthread_rwlock_trywrlock);
 }
 
 int pthread_rwlock_timedwrlock(pthread_rwlock_t* lock, const timespec* time) noexcept {
@@ -140,13 +145,23 @@ int pthread_rwlock_clockwrlock(pthread_rwlock_t* lock, clockid_t clock,
   Strand* self = captive();
   if (self == nullptr) return libc().pthread_rwlock_clockwrlock(lock, clock, time);
   sync_point("locks a shared mutex");
-  return lock_shared(*self, lock, deadline_of(*self, clock, time), pthread_rwlock_trywrlock);
+  return lock_shared(*self, lock, deadline_of(*self, clock, time), libc().pthread_rwlock_trywrlock);
 }
 
 int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
   const int result = hand_on(lock, libc().pthread_rwlock_unlock(lock));
   sync_point("goes on from unlocking a shared mutex");
-  return result;
+  return note_unlock(result);
+}
+
+int pthread_rwlock_tryrdlock(pthread_rwlock_t* lock) noexcept {
+  sync_point("tries a shared mutex");
+  return note_attempt(libc().pthread_rwlock_tryrdlock(lock));
+}
+
+int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
+  sync_point("tries a shared mutex");
+  return note_attempt(libc().pthread_rwlock_trywrlock(lock));
 }
 
 int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
@@ -154,11 +169,16 @@ int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
   sync_point("takes a spin lock");
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the address is used.
   return contend(*captive(), const_cast<const int*>(lock), {.what = "a spin lock"}, forever,
-                 [lock] { return pthread_spin_trylock(lock); });
+                 [lock] { return libc().pthread_spin_trylock(lock); });
+}
+
+int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept {
+  sync_point("tries a spin lock");
+  return note_attempt(libc().pthread_spin_trylock(lock));
 }
 
 int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
-  return hand_on(lock, libc().pthread_spin_unlock(lock));
+  return note_unlock(hand_on(lock, libc().pthread_spin_unlock(lock)));
 }
 
 }  // extern "C"

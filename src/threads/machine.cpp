@@ -1,4 +1,5 @@
-// What differs from one machine or run to the next: randomness and the number of cores.
+// What differs from one machine or run to the next: randomness, the number of cores, and
+// whether memory may be locked.
 
 #include <dlfcn.h>
 
@@ -8,14 +9,6 @@
 
 #include "rehearse/threads/internal/captive.hpp"
 #include "rehearse/threads/internal/libc.hpp"
-
-namespace rehearse::threads {
-namespace {
-
-constexpr int virtual_cores = 4;
-
-}  // namespace
-}  // namespace rehearse::threads
 
 using namespace rehearse;
 using namespace rehearse::threads;
@@ -55,6 +48,9 @@ long sysconf(int name) noexcept {
   const bool asks_for_cores = name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF;
   return asks_for_cores && captive() != nullptr ? virtual_cores : libc().sysconf(name);
 }
+
+// Page faults take no virtual time. Locking would only commit every thread's stack, in each run.
+int mlockall(int flags) noexcept { return captive() == nullptr ? libc().mlockall(flags) : 0; }
 
 }  // extern "C"
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

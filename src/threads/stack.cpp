@@ -71,9 +71,11 @@ std::string lambda_inside(const std::string& name) {
 }
 
 bool is_plumbing(std::string_view name) {
-  return name.empty() || name.find(" std::") != std::string_view::npos ||
+  return name.empty() || name == "malloc" || name == "calloc" || name == "realloc" ||
+         name == "free" || name.find(" std::") != std::string_view::npos ||
          starts_with_any(name, {"rehearse::", "std::", "testing::", "_", "pthread_", "sem_", "rmw_",
-                                "syscall", "nanosleep", "main", "RUN_ALL_TESTS"}) ||
+                                "rehearse_free", "operator new", "operator delete", "syscall",
+                                "nanosleep", "main", "RUN_ALL_TESTS"}) ||
          name.find(" rehearse::") != std::string_view::npos ||
          name.find(" testing::") != std::string_view::npos;
 }
@@ -90,7 +92,7 @@ std::string describe_frame(Dwfl* process, Dwarf_Addr address) {
   const char* symbol = REHEARSE_DW(dwfl_module_addrname)(module, address);
   if (symbol == nullptr) return "? in " + file;
 
-  const std::string whole = demangle(symbol);
+  const std::string whole = replace_all(demangle(symbol), ") const::", ")::");
   std::string function = shorten(whole);
   if (is_plumbing(function)) {
     function = lambda_inside(whole);

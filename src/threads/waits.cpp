@@ -30,7 +30,7 @@ int as_errno(int error) {
 
 int take_semaphore(Strand& self, sem_t* semaphore, Duration deadline) {
   return as_errno(acquire(self, semaphore, {.what = "a semaphore"}, deadline,
-                          [semaphore] { return sem_trywait(semaphore) == 0 ? 0 : EBUSY; }));
+                          [semaphore] { return libc().sem_trywait(semaphore) == 0 ? 0 : EBUSY; }));
 }
 
 int wait_on_futex(Strand& self, const int* word, int operation, int expected,
@@ -121,10 +121,21 @@ int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* time) {
   return take_semaphore(*self, semaphore, deadline_of(*self, clock, time));
 }
 
+int sem_trywait(sem_t* semaphore) noexcept {
+  sync_point("tries a semaphore");
+  return note_attempt(libc().sem_trywait(semaphore));
+}
+
+int sem_getvalue(sem_t* semaphore, int* value) noexcept {
+  if (Strand* self = captive()) self->note_poll(cost_of_a_read);
+  return libc().sem_getvalue(semaphore, value);
+}
+
 int sem_post(sem_t* semaphore) noexcept {
   if (captive() != nullptr) wake(semaphore, 1);
   const int result = libc().sem_post(semaphore);
   sync_point("goes on from posting a semaphore");
+  if (Strand* self = captive(); self != nullptr && result == 0) self->note_unlock();
   return result;
 }
 

@@ -61,6 +61,15 @@ SCENARIO(Specimen, PrintsWhatVaries) {
   std::cout << "trace=" << bits << ' ' << std::random_device()() << ' ';
 #ifndef __SANITIZE_ADDRESS__
   std::cout << std::make_unique<int>().get();
+  for (const size_t size : {8, 5000, 100'000, 8'000'000}) {
+    std::cout << static_cast<void*>(std::vector<char>(size).data());
+    for (void* block : {std::malloc(size), std::calloc(1, size), std::aligned_alloc(64, size)}) {
+      std::cout << block;
+      void* larger = std::realloc(block, 3 * size);
+      std::cout << larger;
+      std::free(larger);
+    }
+  }
 #endif
   for (const char letter : std::string("abcdef"))
     std::thread([letter] { std::cout << letter; }).detach();

@@ -27,6 +27,10 @@ void spin_on(const std::atomic<bool>& flag) {
   while (!flag) continue;
 }
 
+void count_until(const std::atomic<bool>& flag) {
+  for (volatile uint64_t laps = 0; !flag;) laps = laps + 1;
+}
+
 void read_a_pipe() {
   std::array<int, 2> ends{};
   char byte = 0;
@@ -108,8 +112,15 @@ FAILING_SCENARIO(Misbehaviour, ATimeoutShowsTheThreadsThatAreStuck,
 
 FAILING_SCENARIO(Misbehaviour, ALoopThatCannotBeSeenIsNamedByTheWatchdog,
                  SAYS("the scenario hung",
-                      "In thread 1 of the scenario. Stack:\n  robot::spin_on()"),
+                      "In thread 1 of the scenario. Stack:\n  robot::count_until()"),
                  .hang_limit = 1s) {
+  const std::atomic<bool> never = false;
+  std::thread([&] { robot::count_until(never); }).join();
+}
+
+FAILING_SCENARIO(Misbehaviour, ASpinThatNothingCanEndIsADeadlock,
+                 SAYS("deadlock: every thread is waiting", "for a variable that it spins on",
+                      "robot::spin_on()")) {
   const std::atomic<bool> never = false;
   std::thread([&] { robot::spin_on(never); }).join();
 }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "rehearse/kernel/loader.hpp"
+#include "rehearse/scenario/isolation/internal/child.hpp"
 #include "rehearse/scenario/isolation/internal/parent.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
@@ -55,6 +56,19 @@ TrialResult TestStand::run_silently(const Trial& trial,
 }
 
 Outcome TestStand::run(const Settings& settings) {
+  Outcome outcome = run_child(settings, 0);
+  if (outcome.memory_error && outcome.memory_error->free_id != 0 && !settings.is_silent)
+    add_paragraph(outcome.verdicts.back(), find_where_freed(settings, *outcome.memory_error));
+  return outcome;
+}
+
+std::string TestStand::find_where_freed(Settings settings, const Outcome::MemoryError& error) {
+  settings.is_repeat = settings.is_silent = true;
+  const auto traced = run_child(settings, error.free_id).memory_error;
+  return traced && !traced->where_freed.empty() ? traced->where_freed : error.where_freed;
+}
+
+Outcome TestStand::run_child(const Settings& settings, uint64_t last_free) {
   using namespace std::chrono_literals;
   ChildOptions options{.hang_limit = settings.options.hang_limit,
                        .time_limit = settings.options.time_limit,
@@ -68,6 +82,7 @@ Outcome TestStand::run(const Settings& settings) {
   std::optional<CorePin> pin;
   if (settings.world == World::Sim) pin.emplace();
   Outcome outcome = run_in_child(options, {definition_.file, definition_.line}, [&](BlackBox& box) {
+    if (last_free != 0) end_run_at_free(last_free);
     box.write_context(Performance::give(definition_, settings, &box));
   });
   if (outcome.end == Outcome::End::Hung && *patience_ == 0)

@@ -35,12 +35,18 @@ void BlackBox::write_property(const std::string& key, const std::string& value) 
 
 void BlackBox::write_remark(const std::string& remark) const { ledger_.append({"remark", remark}); }
 
+void BlackBox::write_memory_error(const Outcome::MemoryError& error) const {
+  ledger_.append({"memory", error.what, std::to_string(error.free_id), error.where_freed});
+}
+
 Outcome BlackBox::read() const {
   Outcome outcome;
   for (const Ledger::Record& record : ledger_.take()) {
     if (record[0] == "context") outcome.context = record[1];
     if (record[0] == "property") outcome.properties.emplace_back(record[1], record[2]);
     if (record[0] == "remark") outcome.remarks.push_back(record[1]);
+    if (record[0] == "memory")
+      outcome.memory_error = {record[1], std::stoull(record[2]), record[3]};
     if (record[0] == "verdict") {
       outcome.verdicts.push_back({static_cast<testing::TestPartResult::Type>(std::stoi(record[1])),
                                   record[2], std::stoi(record[3]), record[4]});

@@ -12,6 +12,7 @@
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/scenario/internal/performance.hpp"
 #include "rehearse/scenario/internal/run.hpp"
+#include "rehearse/threads/heap.hpp"
 #include "rehearse/threads/stack.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
@@ -23,11 +24,10 @@ namespace {
 BlackBox* black_box = nullptr;
 std::array<struct sigaction, NSIG> earlier_actions;
 
-std::string mention_owner() {
+std::string mention_owner(const Strand* strand) {
   const Owner* owner = Scheduler::current_owner();
   Run* run = Run::current();
   if (run == nullptr) return "";
-  const Strand* strand = Strand::current();
   if (strand != nullptr && strand->kind() == StrandKind::Thread)
     return fmt::format("In {}.", strand->name());
   if (owner == nullptr || owner == &run->owner()) return "";
@@ -39,7 +39,8 @@ class Forwarder : public testing::EmptyTestEventListener {
   void OnTestPartResult(const testing::TestPartResult& part) override {
     if (part.passed()) return;
     std::string text = part.message();
-    if (const std::string owner = mention_owner(); !owner.empty()) text += "\n" + owner;
+    if (const std::string owner = mention_owner(Strand::current()); !owner.empty())
+      text += "\n" + owner;
     black_box->write_verdict({part.type(), part.file_name() != nullptr ? part.file_name() : "",
                               part.line_number(), text});
     // A failed verb has told the recordings itself.
@@ -57,8 +58,9 @@ void leave_last_words(bool with_stack) {
   (void)std::signal(SIGALRM, SIG_DFL);
   alarm(5);
   if (Run* run = Run::current(); run != nullptr && !run->settings().is_silent) {
-    std::string place = mention_owner();
+    const Strand* strand = Strand::current();
     const auto outside = Strand::step_outside();
+    std::string place = mention_owner(strand);
     if (const std::string stack = with_stack ? describe_stack(current_stack(), "  ") : "";
         !stack.empty()) {
       place += (place.empty() ? "Stack:" : " Stack:") + stack;
@@ -88,6 +90,16 @@ uint64_t digest_of_stack() {
   return walk.digest;
 }
 
+void note_memory_error(const void* fault_address) {
+  const auto outside = Strand::step_outside();
+  const std::optional<threads::MemoryError> error = threads::find_memory_error(fault_address);
+  if (!error) return;
+  const Run* run = Run::current();
+  const bool is_read = run != nullptr && !run->settings().is_silent;
+  black_box->write_memory_error(
+      {error->what, error->free.id, is_read ? describe(error->free) : ""});
+}
+
 void on_early_end() { leave_last_words(true); }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
@@ -97,8 +109,11 @@ void on_signal(int signal, siginfo_t* info, void* /*context*/) {
     if (active != gettid() && tgkill(getpid(), active, signal) == 0) return;
   }
   int none = 0;
-  if (black_box->instruments().fatal_signal.compare_exchange_strong(none, signal))
+  if (black_box->instruments().fatal_signal.compare_exchange_strong(none, signal)) {
+    // First, since unwinding can crash after a jump to a bad address.
+    note_memory_error(signal == SIGSEGV ? info->si_addr : nullptr);
     black_box->instruments().crash_site = digest_of_stack();
+  }
   // A sanitizer prints the stack of a fault itself, and its signal stack is too small for libdw.
   leave_last_words(signal != SIGSEGV || __sanitizer_set_death_callback == nullptr);
   // Returning repeats a fault, this time into the default action or a sanitizer's report.
@@ -136,6 +151,19 @@ void end_failed_run() {
   black_box->instruments().finished = true;
   (void)std::fflush(nullptr);
   _exit(0);
+}
+
+void end_run_at_free(uint64_t free_id) {
+  threads::call_at_free(free_id, [] {
+    const Strand& strand = *Strand::current();
+    const auto outside = Strand::step_outside();
+    black_box->write_memory_error(
+        {"", 0,
+         fmt::format("The block was freed at {}, by {}:{}",
+                     format_instant(strand.scheduler().now()), strand.name(),
+                     describe_stack(current_stack(), "  "))});
+    _exit(0);
+  });
 }
 
 void report_to(BlackBox& box) {

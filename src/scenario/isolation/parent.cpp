@@ -98,7 +98,9 @@ class Watchdog {
 };
 
 /// What was wrong with the way in which the child ended. Empty if nothing was.
-std::string judge_end(int status, const BlackBox::Instruments& instruments) {
+std::string judge_end(int status, const Outcome& outcome,
+                      const BlackBox::Instruments& instruments) {
+  if (outcome.memory_error) return outcome.memory_error->what;
   if (instruments.fatal_signal != 0) {
     return "the scenario crashed with " + describe_signal(instruments.fatal_signal);
   }
@@ -145,8 +147,9 @@ Outcome run_in_child(const ChildOptions& options, Place place,
   Outcome outcome = box.read();
   outcome.end = watchdog.end();
   outcome.longest_stall = watchdog.longest_stall();
-  const std::string problem =
-      watchdog.complaint().empty() ? judge_end(status, box.instruments()) : watchdog.complaint();
+  const std::string problem = watchdog.complaint().empty()
+                                  ? judge_end(status, outcome, box.instruments())
+                                  : watchdog.complaint();
   if (!problem.empty()) {
     outcome.verdicts.push_back(
         {testing::TestPartResult::kFatalFailure, place.file, place.line, problem});

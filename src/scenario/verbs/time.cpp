@@ -21,7 +21,7 @@ void run_for(Verb& verb, Duration span) {
 }
 
 void note_poll(Verb& verb) {
-  if (verb.run().is_sim()) Strand::current()->note_poll();
+  if (verb.run().is_sim()) Strand::current()->note_poll(cost_of_a_read);
 }
 
 void require_manual_time(Verb& verb) {

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
+#include <cerrno>
 #include <ctime>
 #include <optional>
 
@@ -12,14 +13,30 @@
 
 namespace rehearse::threads {
 
+inline constexpr int virtual_cores = 4;
+
 inline constinit bool is_capturing = false;
 inline constinit bool are_all_captured = false;
 inline constinit int started_threads = 0;
+/// How often captured threads have called the functions that this layer defines.
+inline constinit uint64_t intercepted_calls = 0;
 
 /// The calling thread's strand, if libc must behave virtually for it.
 inline Strand* captive() {
   Strand* strand = Strand::current();
-  return strand != nullptr && is_capturing ? strand : nullptr;
+  if (strand == nullptr || !is_capturing) return nullptr;
+  ++intercepted_calls;
+  return strand;
+}
+
+/// Returns the `result` of trying a lock or a semaphore. A failure counts as a poll.
+inline int note_attempt(int result) {
+  if (Strand* self = captive(); self != nullptr && result != 0) {
+    const int error = errno;
+    self->note_poll(cost_of_a_read);
+    errno = error;
+  }
+  return result;
 }
 
 /// Lets the schedule switch to another thread here. It is inlined, so that the place in the code is

@@ -4,11 +4,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/sysinfo.h>
 #include <sys/time.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <ctime>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): some of the names are the C++ ABI's.
@@ -36,7 +38,9 @@ namespace rehearse::threads {
   X(sem_clockwait) X(sem_post) X(sem_timedwait) \
   X(sem_wait) X(sleep) X(syscall) \
   X(sysconf) X(time) X(timespec_get) \
-  X(usleep)
+  X(usleep) X(getenv) X(mlockall) \
+  X(pthread_rwlock_tryrdlock) X(pthread_rwlock_trywrlock) X(pthread_spin_trylock) \
+  X(sem_getvalue) X(sem_trywait)
 // clang-format on
 
 /// The definitions that this layer's own hide: libc's, or a sanitizer's wrappers of those.

@@ -22,12 +22,20 @@ class TestStand {
   /// Another, of which only the result matters.
   TrialResult run_silently(const Trial& trial, std::optional<Settings::Evidence> evidence = {});
 
+  /// The hang limit of silent runs once one has hung, and 0 before.
+  [[nodiscard]] Duration patience() const { return Duration(*patience_); }
+  void set_patience(Duration patience) { *patience_ = patience.count(); }
+
   [[nodiscard]] Runner runner() {
     return [this](const Trial& trial) { return run_silently(trial); };
   }
 
  private:
   Outcome run(const Settings& settings);
+  /// If `last_free` is not 0, the run ends at that call of `free`.
+  Outcome run_child(const Settings& settings, uint64_t last_free);
+  /// Taking the stack of every `free` would be too slow, so this repeats the run to take one.
+  std::string find_where_freed(Settings settings, const Outcome::MemoryError& error);
 
   const detail::Definition& definition_;
   const Settings& settings_;

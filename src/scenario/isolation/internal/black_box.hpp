@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,6 +40,15 @@ struct Outcome {
   End end = End::ByItself;
   /// For a crash, a digest of its stack.
   uint64_t crash_site = 0;
+  /// Set if the run ended with a memory error.
+  struct MemoryError {
+    std::string what;
+    /// Identifies the call that freed the block, for `threads::call_at_free`. 0 if there was none.
+    uint64_t free_id;
+    /// A paragraph on where that call was.
+    std::string where_freed;
+  };
+  std::optional<MemoryError> memory_error;
   /// The longest real time for which it seemed to hang, and then went on.
   Duration longest_stall{};
 
@@ -78,6 +88,7 @@ class BlackBox {
   void write_context(const std::string& context) const;
   void write_property(const std::string& key, const std::string& value) const;
   void write_remark(const std::string& remark) const;
+  void write_memory_error(const Outcome::MemoryError& error) const;
 
   void note(const Event& event) {
     if (event.name == "/parameter_events") return;

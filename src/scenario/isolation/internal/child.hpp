@@ -13,6 +13,10 @@ inline int hang_signal() { return SIGRTMIN + 5; }
 /// run's context when the process crashes, exits early or gets `hang_signal`.
 void report_to(BlackBox& box);
 
+/// Call it in a run's process. The run ends at that call of `free`, and leaves its stack as the
+/// `where_freed` of a memory error.
+void end_run_at_free(uint64_t free_id);
+
 /// Ends a run's process at once, with its context. Its failure must be on record.
 [[noreturn]] void end_failed_run();
 

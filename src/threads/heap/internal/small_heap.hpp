@@ -1,0 +1,176 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "rehearse/threads/heap/internal/blocks.hpp"
+
+namespace rehearse::threads {
+
+/// Blocks that share pages. A freed block is filled with poison, and waits in a quarantine before
+/// it is used again. If the poison has changed by then, something wrote to the block.
+///
+/// Each word of poison is a NaN, a huge size, and a pointer into the kernel's half of the address
+/// space. It encodes its block, so a fault at that pointer tells which block it was read from.
+class SmallHeap {
+ public:
+  static constexpr size_t largest_block = size_t{64} << 10;
+  /// All small heaps lie in the 32 GiB from here, which is as much as poison can encode.
+  static constexpr uintptr_t first_start = 192 * gibibyte;
+  static constexpr size_t capacity = 16 * gibibyte;
+
+  explicit constexpr SmallHeap(uintptr_t start) : range_(start, capacity) {}
+
+  [[nodiscard]] bool contains(const void* pointer) const {
+    return range_.contains(address_of(pointer));
+  }
+
+  /// Returns zeroed memory, or null.
+  void* allocate(size_t bytes) {
+    const unsigned size_class = size_class_for(bytes);
+    const size_t size = size_of_class(size_class);
+    uintptr_t address = 0;
+    if (Link& first = reusable_[size_class]; first != 0) {
+      address = address_at(first);
+      check_poison<true>(address, size);
+      first = header_of(address).next;
+    } else {
+      address = range_.take(sizeof(Header) + size, block_alignment);
+      if (address == 0) return nullptr;
+      address += sizeof(Header);
+    }
+    header_of(address) = {address, size_class, State::InUse, 0, 0};
+    return pointer_to(address);
+  }
+
+  /// `bytes + alignment` must be at most `largest_block`.
+  void* allocate_aligned(size_t bytes, size_t alignment);
+
+  void free(void* pointer, void* caller) {
+    const uintptr_t address = block_in_use(pointer);
+    Header& header = header_of(address);
+    const size_t size = size_of_class(header.size_class);
+    header = {address_of(caller), header.size_class, State::Freed, 0, ++frees_};
+    note_free(free_id(address, frees_));
+    const WordPair poison = poison_for(address);
+    for (WordPair& pair : words_of(address, size)) pair = poison;
+
+    (newest_ != 0 ? header_of(address_at(newest_)).next : oldest_) = link_to(address);
+    newest_ = link_to(address);
+    quarantined_bytes_ += size;
+    while (quarantined_bytes_ > quarantine_size) release_oldest();
+  }
+
+  /// How many bytes from `pointer` on belong to its block.
+  [[nodiscard]] size_t usable_size(const void* pointer) const;
+
+  void check_freed_blocks() const;
+
+  /// The address of the block that `word` is the poison of, give or take a member's offset. 0 if
+  /// it is no poison.
+  static uintptr_t decode_poison(uint64_t word) {
+    if ((word & poison_mark) != poison_mark) return 0;
+    return first_start + (((word & ~poison_mark) >> 16) * block_alignment);
+  }
+
+  /// The call that freed the block which holds `address`. Nothing if it is in use. This is slow.
+  [[nodiscard]] std::optional<FreeCall> find_free(uintptr_t address) const;
+
+ private:
+  static constexpr size_t quarantine_size = size_t{256} << 10;
+  static constexpr uint64_t poison_mark = 0xFFFF'8000'0000'0000;
+
+  /// A block's distance from the start of the heap, in units of `block_alignment`. 0 is no block.
+  using Link = uint32_t;
+  using WordPair [[gnu::vector_size(16)]] = uint64_t;
+
+  /// The values are unlikely in other data.
+  enum class State : uint8_t {
+    InUse = 0xB5,
+    Freed = 0xD3,
+    /// It comes before an aligned address inside a block, and `next` is that block.
+    Aligned = 0xA7,
+  };
+
+  /// Comes before each block.
+  struct Header {
+    /// Once the block is freed, the caller of `free`. Before, the block's own address, as a check.
+    uint64_t address : 48;
+    uint64_t size_class : 8;
+    State state : 8;
+    /// In the quarantine, or among the reusable blocks of its size.
+    Link next;
+    uint32_t serial;
+  };
+  static_assert(sizeof(Header) == block_alignment);
+
+  static Header& header_of(uintptr_t address) { return pointer_to<Header>(address)[-1]; }
+  static std::span<WordPair> words_of(uintptr_t address, size_t size) {
+    return {pointer_to<WordPair>(address), size / sizeof(WordPair)};
+  }
+  static FreeCall free_call_of(uintptr_t address) {
+    const Header& header = header_of(address);
+    return {free_id(address, header.serial), pointer_to(header.address)};
+  }
+
+  /// Neighbouring words differ, or a freed vector would look empty and not crash.
+  static WordPair poison_for(uintptr_t address) {
+    const uint64_t word = poison_mark | ((address - first_start) / block_alignment << 16) | 0x1DE0;
+    return WordPair{word, word + 0x1000};
+  }
+
+  template <bool AlsoZero>
+  static void check_poison(uintptr_t address, size_t size) {
+    const WordPair poison = poison_for(address);
+    WordPair changes{};
+    for (WordPair& pair : words_of(address, size)) {
+      changes |= pair ^ poison;
+      if constexpr (AlsoZero) pair = WordPair{};
+    }
+    if ((changes[0] | changes[1]) != 0 || header_of(address).state != State::Freed) [[unlikely]]
+      fail_on_write(address);
+  }
+
+  [[nodiscard]] Link link_to(uintptr_t address) const {
+    return (address - range_.start()) / block_alignment;
+  }
+  [[nodiscard]] uintptr_t address_at(Link link) const {
+    return range_.start() + (link * block_alignment);
+  }
+
+  /// The start of the block that was handed out as `pointer`. Aborts if there is none.
+  [[nodiscard]] uintptr_t block_in_use(const void* pointer) const {
+    const uintptr_t address = address_of(pointer);
+    if (address % block_alignment != 0) fail_on_free(address);
+    const Header& header = header_of(address);
+    if (header.address == address && header.state == State::InUse) return address;
+    if (header.address == address && header.state == State::Aligned) return address_at(header.next);
+    fail_on_free(address);
+  }
+
+  void release_oldest() {
+    Header& header = header_of(address_at(oldest_));
+    if (header.state != State::Freed) fail_on_write(address_at(oldest_));
+    quarantined_bytes_ -= size_of_class(header.size_class);
+    const Link released = oldest_;
+    oldest_ = header.next;
+    header.next = reusable_[header.size_class];
+    reusable_[header.size_class] = released;
+  }
+
+  /// The start of the block that holds `address`, or 0 if a header on the way is damaged.
+  [[nodiscard]] uintptr_t find_block(uintptr_t address) const;
+  [[noreturn]] void fail_on_free(uintptr_t address) const;
+  [[noreturn]] static void fail_on_write(uintptr_t address);
+
+  AddressRange range_;
+  std::array<Link, size_class_for(largest_block) + 1> reusable_{};
+  /// The ends of the quarantine.
+  Link oldest_ = 0;
+  Link newest_ = 0;
+  size_t quarantined_bytes_ = 0;
+  uint32_t frees_ = 0;
+};
+
+}  // namespace rehearse::threads

@@ -1,0 +1,230 @@
+// `new`, `malloc` and their relatives. They are weak, so that a program's own replacements win.
+
+#include <dlfcn.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "rehearse/threads/heap/internal/arena.hpp"
+
+// AddressSanitizer calls malloc before instrumented code can run.
+#ifndef __has_feature
+#define __has_feature(name) \
+  0  // NOLINT(bugprone-reserved-identifier): GCC has it only from version 14.
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+
+bool rehearse::threads::can_use_fixed_heap() { return false; }
+void rehearse::threads::use_fixed_heap() {}
+
+#else
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
+extern "C" [[gnu::weak]] void __sanitizer_set_report_path(const char* path);
+extern "C" void rehearse_free(void* pointer) noexcept;
+
+namespace rehearse::threads {
+namespace {
+
+constinit CallSites call_sites;
+
+/// The definitions that ours hide: libc's, another allocator's or a sanitizer's.
+struct NextAllocator {
+  void* (*malloc)(size_t);
+  void* (*calloc)(size_t, size_t);
+  void* (*realloc)(void*, size_t);
+  void* (*memalign)(size_t, size_t);
+  size_t (*usable_size)(void*);
+  void (*free)(void*);
+};
+
+template <class Function>
+void look_up(Function*& function, const char* name) {
+  function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+/// The first call comes before there are threads. `libc()` will not do, since it may allocate.
+const NextAllocator& next_allocator() {
+  static constinit NextAllocator next{};
+  if (next.free == nullptr) [[unlikely]] {
+    look_up(next.malloc, "malloc");
+    look_up(next.calloc, "calloc");
+    look_up(next.realloc, "realloc");
+    look_up(next.memalign, "memalign");
+    look_up(next.usable_size, "malloc_usable_size");
+    look_up(next.free, "free");
+  }
+  return next;
+}
+
+/// The same for an operator.
+template <class Function>
+Function* next_operator(const char* mangled_name) {
+  static constinit std::atomic<Function*> next = nullptr;
+  if (next == nullptr) next = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, mangled_name));
+  return next;
+}
+
+struct Request {
+  size_t bytes;
+  void* caller;
+  size_t alignment = block_alignment;
+  bool must_be_zero = false;
+};
+
+/// Returns nothing if the next allocator must serve the request, and null if there is no memory.
+[[gnu::always_inline]] inline std::optional<void*> allocate(Arena& arena, const Request& request) {
+  if (!arena.is_enabled || captive() == nullptr) return std::nullopt;
+  const auto [bytes, caller, alignment, must_be_zero] = request;
+  const CallSites::Placement placement = call_sites.place(caller, bytes);
+  if (placement == CallSites::Placement::Libc) return std::nullopt;
+  void* block = nullptr;
+  if (placement == CallSites::Placement::OwnPage ||
+      std::max(bytes, alignment) > SmallHeap::largest_block / 2) {
+    fail_if_poison(bytes);
+    block = arena.pages.allocate(bytes, alignment, must_be_zero);
+  } else if (alignment > block_alignment) {
+    block = arena.small.allocate_aligned(bytes, alignment);
+  } else {
+    block = arena.small.allocate(bytes);
+  }
+  if (block == nullptr) errno = ENOMEM;
+  return block;
+}
+
+/// Returns false if `pointer` is not from the fixed heap.
+bool deallocate(void* pointer, void* caller) {
+  Arena* arena = arena_of(pointer);
+  if (arena == nullptr) {
+    if (SmallHeap::decode_poison(address_of(pointer)) != 0) fail_if_poison(address_of(pointer));
+    return false;
+  }
+  // A thread that is not captured may be running at any time, and must not change the heap.
+  if (captive() == nullptr) return true;
+  if (arena->small.contains(pointer)) {
+    arena->small.free(pointer, caller);
+  } else {
+    arena->pages.free(pointer, caller);
+  }
+  return true;
+}
+
+void* allocate_unaligned(size_t bytes, void* caller) {
+  const std::optional<void*> block = allocate(arena_for_malloc, {bytes, caller});
+  return block ? *block : next_allocator().malloc(bytes);
+}
+
+void* allocate_aligned(size_t alignment, size_t bytes, void* caller) {
+  if (alignment > PageHeap::capacity) return next_allocator().memalign(alignment, bytes);
+  const std::optional<void*> block =
+      allocate(arena_for_malloc, {bytes, caller, std::bit_ceil(alignment)});
+  return block ? *block : next_allocator().memalign(alignment, bytes);
+}
+
+}  // namespace
+
+bool can_use_fixed_heap() { return __sanitizer_set_report_path == nullptr; }
+
+void use_fixed_heap() {
+  if (captive() == nullptr || !can_use_fixed_heap()) return;
+  arena_for_new.is_enabled = true;
+  // A program's own `free` would not know our blocks. The compiler must not assume which this is.
+  void (*const volatile linked_free)(void*) = ::free;
+  arena_for_malloc.is_enabled = linked_free == rehearse_free;
+}
+
+}  // namespace rehearse::threads
+
+using namespace rehearse::threads;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones.
+extern "C" {
+
+[[gnu::weak]] void* malloc(size_t bytes) noexcept {
+  return allocate_unaligned(bytes, __builtin_return_address(0));
+}
+
+[[gnu::weak]] void* calloc(size_t count, size_t size) noexcept {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) return next_allocator().calloc(count, size);
+  const std::optional<void*> block =
+      allocate(arena_for_malloc,
+               {.bytes = bytes, .caller = __builtin_return_address(0), .must_be_zero = true});
+  return block ? *block : next_allocator().calloc(count, size);
+}
+
+[[gnu::weak]] void* realloc(void* pointer, size_t bytes) noexcept {
+  void* const caller = __builtin_return_address(0);
+  if (pointer == nullptr) return allocate_unaligned(bytes, caller);
+  const Arena* arena = arena_of(pointer);
+  if (arena == nullptr) return next_allocator().realloc(pointer, bytes);
+  const size_t size = arena->usable_size(pointer);
+  if (bytes <= size && bytes > size / 2) return pointer;
+  void* moved = nullptr;
+  if (bytes > 0) {
+    moved = allocate_unaligned(bytes, caller);
+    if (moved == nullptr) return nullptr;
+    std::memcpy(moved, pointer, std::min(bytes, size));
+  }
+  deallocate(pointer, caller);
+  return moved;
+}
+
+[[gnu::weak]] void* memalign(size_t alignment, size_t bytes) noexcept {
+  return allocate_aligned(alignment, bytes, __builtin_return_address(0));
+}
+
+[[gnu::weak]] void* aligned_alloc(size_t alignment, size_t bytes) noexcept {
+  return allocate_aligned(alignment, bytes, __builtin_return_address(0));
+}
+
+[[gnu::weak]] int posix_memalign(void** pointer, size_t alignment, size_t bytes) noexcept {
+  if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
+  void* block = allocate_aligned(alignment, bytes, __builtin_return_address(0));
+  if (block == nullptr) return ENOMEM;
+  *pointer = block;
+  return 0;
+}
+
+[[gnu::weak]] size_t malloc_usable_size(void* pointer) noexcept {
+  const Arena* arena = arena_of(pointer);
+  return arena != nullptr ? arena->usable_size(pointer) : next_allocator().usable_size(pointer);
+}
+
+void rehearse_free(void* pointer) noexcept {
+  if (!deallocate(pointer, __builtin_return_address(0))) next_allocator().free(pointer);
+}
+
+[[gnu::weak, gnu::alias("rehearse_free")]] void free(void* pointer) noexcept;
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+// libstdc++'s other forms of the operators call these, or aligned_alloc and free.
+
+[[gnu::weak]] void* operator new(size_t bytes) {
+  for (;;) {
+    const std::optional<void*> block =
+        allocate(arena_for_new, {bytes, __builtin_return_address(0)});
+    if (!block) return next_operator<void*(size_t)>("_Znwm")(bytes);
+    if (*block != nullptr) return *block;
+    if (std::get_new_handler() == nullptr) throw std::bad_alloc();
+    std::get_new_handler()();
+  }
+}
+
+[[gnu::weak]] void operator delete(void* pointer) noexcept {
+  if (!deallocate(pointer, __builtin_return_address(0)))
+    next_operator<void(void*)>("_ZdlPv")(pointer);
+}
+
+[[gnu::weak]] void operator delete(void* pointer, size_t bytes) noexcept {
+  if (!deallocate(pointer, __builtin_return_address(0)))
+    next_operator<void(void*, size_t)>("_ZdlPvm")(pointer, bytes);
+}
+
+#endif
