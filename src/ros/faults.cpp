@@ -129,6 +129,7 @@ extern "C" {
 
 rcl_ret_t rcl_wait(rcl_wait_set_t* wait_set, int64_t timeout) {
   static const auto next = rehearse::hidden(rcl_wait, "rcl_wait");
+  const rehearse::Override endless(rehearse::rmw::is_in_endless_wait, timeout < 0);
   const rcl_ret_t result = next(wait_set, timeout);
   if (auto* host = rehearse::ros::Host::current()) host->faults().hold_executor();
   return result;

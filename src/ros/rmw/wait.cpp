@@ -26,6 +26,9 @@ void trigger_guard_condition(const rmw_guard_condition_t* handle) {
 struct WaitSet : Wait {
   rmw_wait_set_t handle{identifier, nullptr, this};
   bool has_ready = false;
+  /// How many waits in a row have found work at once, without the backlog getting smaller.
+  uint64_t busy_waits = 0;
+  size_t least_backlog = 0;
 
   void add(void* data, void** slot) {
     auto* entity = static_cast<Waitable*>(data);
@@ -37,6 +40,34 @@ struct WaitSet : Wait {
 
   void add_all(void** slots, size_t count) {
     for (void*& slot : std::span(slots, count)) add(slot, &slot);
+  }
+
+  /// An executor that always finds work never blocks, so the scheduler would never see its loop.
+  /// One that is only working through a burst has fewer and fewer messages waiting.
+  void note_busy_wait(Strand& self) {
+    // Finding the backlog is slow, and short runs of work are usual.
+    constexpr uint64_t usual_busy_waits = 100;
+    if (++busy_waits < usual_busy_waits) {
+      least_backlog = SIZE_MAX;
+      return;
+    }
+    std::string cause = "a guard condition or an intra-process subscription";
+    size_t backlog = 0;
+    for (const auto& [entity, slot] : entries) {
+      if (const auto* inbox = dynamic_cast<const Inbox*>(entity);
+          inbox != nullptr && inbox->size() > 0) {
+        backlog += inbox->size();
+        cause = inbox->name();
+      }
+    }
+    if (backlog < least_backlog) {
+      least_backlog = backlog;
+    } else if (is_in_endless_wait) {
+      self.note_own_work(cause);
+    } else {
+      // The caller has a loop of its own, which may be waiting for a deadline.
+      self.note_poll(cost_of_middleware);
+    }
   }
 
   /// Clears the slots of those that are not ready. Returns false, and does nothing, if none is and
@@ -99,8 +130,11 @@ rmw_ret_t wait(rmw_subscriptions_t* subscriptions, rmw_guard_conditions_t* guard
   const Duration patience = timeout != nullptr ? from_rmw(*timeout) : forever;
   const Override blocked(set.strand, &self);
   if (patience == Duration{}) {
-    self.note_poll();
-  } else if (!set.has_ready) {
+    self.note_poll(cost_of_middleware);
+  } else if (set.has_ready) {
+    set.note_busy_wait(self);
+  } else {
+    set.busy_waits = 0;
     const Duration deadline = scheduler().now() + patience;
     while (self.block({.what = "work for an executor", .is_idle = true}, deadline)) {
       if (set.report(false)) return RMW_RET_OK;

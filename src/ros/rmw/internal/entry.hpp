@@ -32,6 +32,10 @@ inline constinit bool is_serving = false;
 /// How often the calling thread has called rmw_publish, of either rmw.
 inline constinit thread_local uint64_t publishes_of_this_thread = 0;
 
+/// Whether the calling thread is in an `rcl_wait` with no timeout, as in an executor's `spin`. rcl
+/// gives the rmw a timeout all the same if there are timers.
+inline constinit thread_local bool is_in_endless_wait = false;
+
 /// Leaves a function with an error.
 struct Refusal {
   rmw_ret_t code;
