@@ -50,29 +50,28 @@ void StepLog::write(std::string_view text, uint64_t contents) {
   }
 }
 
-DeterminismCheck run_twice(const Runner& run, uint64_t seed) {
+Trace trace(const Runner& run, uint64_t seed) {
   StepLog log;
-  const TrialResult result = run({.seed = seed, .steps = &log});
-  const Steps steps = log.take();
-  const TrialResult again = run({.seed = seed, .steps = &log});
-  const Steps others = log.take();
+  TrialResult result = run({.seed = seed, .steps = &log});
+  return {std::move(result), log.take()};
+}
 
-  const auto [step, other] = std::ranges::mismatch(
-      steps, others,
+std::optional<std::string> first_difference(uint64_t seed, const Trace& one, const Trace& other) {
+  const auto [step, other_step] = std::ranges::mismatch(
+      one.steps, other.steps,
       [](const auto& first, const auto& second) { return first.back() == second.back(); });
-  const bool are_both_long = step != steps.end() && other != others.end();
-  if (!are_both_long && (result.is_cut_short || again.is_cut_short)) return {result, {}};
-  std::string first = name_step(steps, step);
-  std::string second = name_step(others, other);
-  if (step == steps.end() && other == others.end()) {
-    if (result.cause == again.cause) return {result, {}};
-    first = name_ending(result);
-    second = name_ending(again);
+  const bool are_both_long = step != one.steps.end() && other_step != other.steps.end();
+  if (!are_both_long && (one.result.is_cut_short || other.result.is_cut_short)) return std::nullopt;
+  std::string first = name_step(one.steps, step);
+  std::string second = name_step(other.steps, other_step);
+  if (step == one.steps.end() && other_step == other.steps.end()) {
+    if (one.result.cause == other.result.cause) return std::nullopt;
+    first = name_ending(one.result);
+    second = name_ending(other.result);
   }
-  return {result,
-          fmt::format("Two runs of seed {} first differ at step {}:\n  one:   {}\n  other: {}{}",
-                      seed, step - steps.begin() + 1, first, second,
-                      first == second ? "\nThey differ in a part that is not shown." : "")};
+  return fmt::format("Two runs of seed {} first differ at step {}:\n  one:   {}\n  other: {}{}",
+                     seed, step - one.steps.begin() + 1, first, second,
+                     first == second ? "\nThey differ in a part that is not shown." : "");
 }
 
 }  // namespace rehearse

@@ -26,13 +26,15 @@ class StepLog : public Witness {
   uint64_t digest_ = 0;
 };
 
-struct DeterminismCheck {
-  /// That of the first run.
+/// A run, with the records of its StepLog.
+struct Trace {
   TrialResult result;
-  /// The first step in which the second run differed, if it did.
-  std::optional<std::string> difference;
+  std::vector<Ledger::Record> steps;
 };
 
-DeterminismCheck run_twice(const Runner& run, uint64_t seed);
+Trace trace(const Runner& run, uint64_t seed);
+
+/// Describes the first step in which two runs of `seed` differ, if they do.
+std::optional<std::string> first_difference(uint64_t seed, const Trace& one, const Trace& other);
 
 }  // namespace rehearse

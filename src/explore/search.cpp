@@ -33,7 +33,8 @@ void add(Tally& tally, const std::string& cause, const Cluster& more) {
 
 class Search {
  public:
-  Search(const Runner& run, const SearchOptions& options) : run_(run), options_(options) {
+  Search(const Runner& run, const Reinvoker& reinvoke, const SearchOptions& options)
+      : run_(run), reinvoke_(reinvoke), options_(options) {
     const auto [index, count] = options.shard;
     tally_.planned = (options.seeds / count) + (index <= options.seeds % count ? 1 : 0);
   }
@@ -73,9 +74,7 @@ class Search {
       if (i > 0 && elapsed() >= options_.budget) break;
       const uint64_t seed =
           options_.first_seed + (i * options_.shard.count) + options_.shard.index - 1;
-      // An odd number, so that the sample has both policies.
-      constexpr uint64_t passes_per_check = 101;
-      try_seed(seed, i < 3 || i % passes_per_check == 0);
+      try_seed(seed, i);
       ++counters_->ran;
     }
     for (const auto& [cause, cluster] : tally_.failures) {
@@ -90,11 +89,35 @@ class Search {
     _exit(1);
   }
 
-  void try_seed(uint64_t seed, bool is_sampled) {
+  struct Check {
+    /// That of the first run.
+    TrialResult result;
+    std::optional<std::string> difference;
+  };
+
+  /// Starting the program is slow, so only some checks do.
+  [[nodiscard]] Check run_twice(uint64_t seed, bool may_reinvoke) const {
+    const Trace first = trace(run_, seed);
+    std::optional<std::string> difference = first_difference(seed, first, trace(run_, seed));
+    if (!difference && may_reinvoke && reinvoke_ && !first.result.is_cut_short) {
+      difference = first_difference(seed, first, reinvoke_(seed));
+      if (difference) {
+        *difference +=
+            "\nThe other run was in a new invocation of the program, so the cause may be the "
+            "address of a static, a function or a local variable, or what ran before the scenario.";
+      }
+    }
+    return {first.result, difference};
+  }
+
+  /// `index` counts the seeds of the shard, from 0.
+  void try_seed(uint64_t seed, uint64_t index) {
+    // An odd number, so that the sample has both policies.
+    constexpr uint64_t passes_per_check = 101;
     const bool checks = options_.checks_determinism;
-    DeterminismCheck check;
-    if (checks && is_sampled) {
-      check = run_twice(run_, seed);
+    Check check;
+    if (checks && (index < 3 || index % passes_per_check == 0)) {
+      check = run_twice(seed, index == 0);
     } else {
       check.result = run_({.seed = seed});
       if (checks && !check.result.cause.empty() && !check.result.is_cut_short)
@@ -109,7 +132,7 @@ class Search {
 
   [[nodiscard]] std::optional<std::string> find_difference(uint64_t seed,
                                                            const TrialResult& failure) const {
-    const DeterminismCheck again = run_twice(run_, seed);
+    const Check again = run_twice(seed, tally_.failures.empty());
     if (again.difference || again.result.cause == failure.cause) return again.difference;
     return fmt::format("Seed {} failed once in a way that two more runs did not:\n{}", seed,
                        failure.text);
@@ -140,6 +163,7 @@ class Search {
   }
 
   const Runner& run_;
+  const Reinvoker& reinvoke_;
   const SearchOptions& options_;
   Tally tally_;
   SharedMemory<Counters> counters_;
@@ -152,6 +176,8 @@ class Search {
 
 }  // namespace
 
-Tally search(const Runner& run, const SearchOptions& options) { return Search(run, options).run(); }
+Tally search(const Runner& run, const Reinvoker& reinvoke, const SearchOptions& options) {
+  return Search(run, reinvoke, options).run();
+}
 
 }  // namespace rehearse

@@ -52,7 +52,14 @@ struct Tally {
   std::map<std::string, uint64_t> remarks;
 };
 
-/// Runs the seeds in worker processes, and shows progress on standard error.
-Tally search(const Runner& run, const SearchOptions& options);
+struct Trace;
+
+/// Traces a seed in a new invocation of the program. Forked runs share the addresses of libraries
+/// and whatever happened before the fork, so they cannot show a dependence on those.
+using Reinvoker = std::function<Trace(uint64_t seed)>;
+
+/// Runs the seeds in worker processes, and shows progress on standard error. `reinvoke` may be
+/// empty.
+Tally search(const Runner& run, const Reinvoker& reinvoke, const SearchOptions& options);
 
 }  // namespace rehearse

@@ -15,6 +15,11 @@ class Ledger {
   using Record = std::vector<std::string>;
 
   Ledger();
+  /// The ledger of another process, whose `descriptor()` this one has inherited.
+  explicit Ledger(int descriptor) : file_(descriptor) {}
+
+  /// It is closed on `exec`.
+  [[nodiscard]] int descriptor() const { return file_.get(); }
 
   /// One atomic write, so it is safe from any thread. If that fails, the process ends with code 1,
   /// since a failure that cannot be recorded must not look like a pass.

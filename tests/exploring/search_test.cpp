@@ -145,6 +145,16 @@ TEST_F(Search, NamesTheFirstEventThatDiffersBetweenTwoRuns) {
   EXPECT_EQ(search("ReplaysATemporaryFile").status, 0);
 }
 
+TEST_F(Search, ComparesTwoInvocationsOfTheProgram) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "a sanitizer's addresses need not repeat";
+#endif
+  const Finished run = search("DependsOnItsInvocation");
+  EXPECT_NE(run.status, 0);
+  EXPECT_THAT(run.output, HasSubstr("The other run was in a new invocation of the program"));
+  EXPECT_EQ(all_groups(run.output, R"((one|other): +\[seq 2\] .* /n )").size(), 2U) << run.output;
+}
+
 TEST_F(Search, ChecksThatEveryFailureIsDeterministic) {
   const auto counts =
       all_groups(search("FailsWithItsPid").output, R"((\d+) of 20 seeds failed in this way)");

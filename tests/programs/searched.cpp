@@ -64,6 +64,11 @@ SCENARIO(Searched, PublishesItsPid) { feed("/n", {1, getpid()}); }
 
 SCENARIO(Searched, MayPublishItsPid, .check_determinism = false) { feed("/n", {1, getpid()}); }
 
+/// Every fork of one invocation has the same number here, as it has the same addresses.
+const pid_t invocation = getpid();
+
+SCENARIO(Searched, DependsOnItsInvocation) { feed("/n", {1, invocation}); }
+
 SCENARIO(Searched, FailsWithItsPid) {
   const int winner = winner_of(2);
   if (winner == 1) feed("/pid", {getpid()});
@@ -102,10 +107,8 @@ SCENARIO(Searched, FailsAtExit) {
   (void)std::atexit([] { _exit(3); });
 }
 
-const pid_t program = getpid();
-
 SCENARIO(Searched, KillsItsWorker) {
-  if (getppid() != program) kill(getppid(), SIGKILL);
+  if (getppid() != invocation) kill(getppid(), SIGKILL);
 }
 
 /// Has one of everything that a timeline shows.

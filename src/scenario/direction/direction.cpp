@@ -5,6 +5,7 @@
 
 #include "rehearse/scenario/direction/internal/exploration.hpp"
 #include "rehearse/scenario/direction/internal/inquest.hpp"
+#include "rehearse/scenario/direction/internal/reinvocation.hpp"
 #include "rehearse/scenario/isolation/internal/parent.hpp"
 
 namespace rehearse {
@@ -44,6 +45,7 @@ Outcome run_isolated(const detail::Definition& definition, bool may_explain) try
   Settings settings(definition.options());
   settings.explains = settings.explains && may_explain;
   TestStand stand(definition, settings);
+  answer_reinvocation(stand);
   return settings.search ? explore(stand, *settings.search) : run_once(stand);
 } catch (const UsageError& error) {
   Outcome outcome;

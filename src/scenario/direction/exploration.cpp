@@ -9,6 +9,7 @@
 #include "rehearse/explore/summary.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/scenario/direction/internal/inquest.hpp"
+#include "rehearse/scenario/direction/internal/reinvocation.hpp"
 
 namespace rehearse {
 namespace {
@@ -25,7 +26,7 @@ class Exploration {
       first_ = stand_.run_aloud(first_seed());
     }
     if (!first_.verdicts.empty() && !first_.failed()) return first_;
-    tally_ = search(stand_.runner(), options_);
+    tally_ = search(stand_.runner(), reinvoker_for(stand_), options_);
     // Only that run writes recordings and runs static destructors, which can fail too.
     if (const TrialResult first = result_of(first_); first_.failed()) {
       if (tally_.failures.try_emplace(first.cause, Cluster{1, {first_seed()}, first.text}).second)
