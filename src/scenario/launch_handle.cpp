@@ -145,8 +145,10 @@ void LaunchHandle::stop(const Location& where) const {
 }
 
 void LaunchHandle::interrupt(const Location& where) const {
-  perform("interrupt", name(), where,
-          [this](Verb& verb) { launch_->require_stop(verb, detail::Ending::Interrupt); });
+  perform("interrupt", name(), where, [this](Verb& verb) {
+    launch_->clear_fault(verb);
+    launch_->require_stop(verb, detail::Ending::Interrupt);
+  });
 }
 
 ControlResult LaunchHandle::try_stop(const Location& where) const {

@@ -35,8 +35,8 @@ class LaunchHandle {
   /// is cleared. A process that had to be killed gives it too.
   ControlResult try_stop(const Location& where = Location::current()) const;
 
-  /// Ctrl-C. It shuts down the context of an rclcpp node, and then destroys the node. For anything
-  /// else it is `stop`.
+  /// Ctrl-C, which no injected fault holds up. It shuts down the context of an rclcpp node, and
+  /// then destroys the node. For anything else it is `stop`.
   void interrupt(const Location& where = Location::current()) const;
 
   /// Interrupts it if it is running, and launches it again. It cannot do that for `adopt`, or where
