@@ -330,6 +330,7 @@ const char* Host::name_for(const char* wanted) const {
 }
 
 void Host::note_node(const std::string& name) {
+  if (std::this_thread::get_id() == main_thread_) is_in_main_loop_ = false;
   {
     const std::lock_guard lock(mutex_);
     // The first is the launched node, unless the constructor's result then says otherwise.

@@ -117,6 +117,7 @@ class Host : public Hosting {
   bool is_executable_ = false;
   Duration launched_at_ = run_.scheduler().now();
   std::atomic<std::thread::id> main_thread_;
+  /// Whether that thread has called `note_loop` since it last made a node.
   std::atomic<bool> is_in_main_loop_ = false;
   bool is_started_ = false;
   bool is_finished_ = false;
