@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <set>
+#include <iterator>
 #include <sstream>
 #include <stdexcept>
 #include <string_view>
@@ -39,19 +39,21 @@ std::vector<uint32_t> candidate_domains() {
   return domains;
 }
 
-/// The domains in whose ports something on this machine listens, such as a running robot.
-std::set<uint32_t> occupied_domains() {
-  std::set<uint32_t> domains;
+/// The domains in whose ports something on this machine listens, such as a running robot. Each has
+/// the number of datagrams that those sockets have dropped.
+std::map<uint32_t, uint64_t> occupied_domains() {
+  std::map<uint32_t, uint64_t> domains;
   for (const char* table : {"/proc/net/udp", "/proc/net/udp6"}) {
     std::ifstream lines(table);
     std::string line;
     std::getline(lines, line);
     while (std::getline(lines, line)) {
-      std::string slot;
-      std::string address;
-      std::istringstream(line) >> slot >> address;
+      std::istringstream words(line);
+      const std::vector<std::string> columns(std::istream_iterator<std::string>(words), {});
+      const std::string& address = columns.at(1);
       const auto port = std::stoul(address.substr(address.find(':') + 1), nullptr, 16);
-      if (port >= first_dds_port) domains.insert((port - first_dds_port) / ports_per_domain);
+      if (port >= first_dds_port)
+        domains[(port - first_dds_port) / ports_per_domain] += std::stoull(columns.back());
     }
   }
   return domains;
@@ -68,20 +70,25 @@ bool try_to_claim(const FileDescriptor& socket, uint32_t domain) {
 }
 
 uint32_t claim_a_domain(const FileDescriptor& socket) {
-  std::set<uint32_t> taken = occupied_domains();
-  taken.insert(Network::from_environment().domain);
+  std::map<uint32_t, uint64_t> taken = occupied_domains();
+  taken.emplace(Network::from_environment().domain, 0);
   for (const uint32_t domain : candidate_domains()) {
     if (!taken.contains(domain) && try_to_claim(socket, domain)) return domain;
   }
   throw UsageError("every DDS domain is in use. Run fewer live scenarios at the same time.");
 }
 
+// All hosted nodes receive through one socket, even what they send to one another, and a stack such
+// as Nav2 overflows the default buffer. While a reliable reader waits for a lost message, Fast DDS
+// 2 makes its executor spin on the reader's lock, which holds up the socket's thread and loses
+// more. The kernel grants as much of the larger buffer as net.core.rmem_max allows.
 constexpr const char* fast_dds_profile = R"(<?xml version="1.0" encoding="UTF-8"?>
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
 <library_settings><intraprocess_delivery>{2}</intraprocess_delivery></library_settings>
 <profiles>
   <transport_descriptors><transport_descriptor>
     <transport_id>loopback</transport_id><type>UDPv4</type>
+    <receiveBufferSize>8388608</receiveBufferSize>
     <maxInitialPeersRange>{0}</maxInitialPeersRange>
     <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
   </transport_descriptor></transport_descriptors>
@@ -213,6 +220,15 @@ PrivateDomain::PrivateDomain()
     : claim_(checked(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket")),
       domain_(claim_a_domain(claim_)),
       loopback_(domain_, scenario_way_out) {}
+
+std::string PrivateDomain::report_drops() const {
+  const uint64_t drops = occupied_domains()[domain_];
+  if (drops == 0) return "";
+  return fmt::format(
+      "The kernel has dropped {} UDP datagrams of this scenario, since a socket's buffer was full. "
+      "That loses or delays messages. If sysctl net.core.rmem_max is below 4194304, raise it.",
+      drops);
+}
 
 Loopback::Loopback() {
   std::string rmw = environment("RMW_IMPLEMENTATION").value_or(fast_dds_rmw);

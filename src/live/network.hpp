@@ -74,6 +74,9 @@ class PrivateDomain {
 
   [[nodiscard]] Network network() const { return {.domain = domain_, .loopback_only = true}; }
 
+  /// A paragraph for a failure report if the domain's sockets have overflowed, or else nothing.
+  [[nodiscard]] std::string report_drops() const;
+
  private:
   FileDescriptor claim_;
   uint32_t domain_;

@@ -195,6 +195,8 @@ std::string Run::context() {
   if (std::string threads = report_blocked_threads(scheduler_); !threads.empty()) {
     sections.push_back(std::move(threads));
   }
+  if (std::string drops = domain_ ? domain_->report_drops() : ""; !drops.empty())
+    sections.push_back(std::move(drops));
   sections.push_back(report_last_events(bus_.log()));
   for (const auto& process : processes_) sections.push_back(process->report());
   return fmt::format("{}", fmt::join(sections, "\n\n"));

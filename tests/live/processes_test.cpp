@@ -44,6 +44,16 @@ LIVE(Processes, ABurstAndALargeMessageArriveWhole) {
   EXPECT_EQ(expect_count<Int32>("/reliable", 2000, {.timeout = 1min}).back().data, 1999);
 }
 
+LIVE_FAILURE(Processes, AReportSaysThatASocketHasOverflowed, "The kernel has dropped",
+             "net.core.rmem_max") {
+  const Process echo = launch_process({PEER_PROGRAM, "echo"});
+  const PublishOptions options{.timeout = 30s, .qos = Qos{.depth = 1}};
+  publish("/in", text(""), options);
+  echo.inject(Fault::stall());
+  for (int i = 0; i < 600; ++i) publish("/in", text(std::string(60'000, 'x')), options);
+  FAIL();
+}
+
 LIVE(Processes, ServeAndTakeRosArguments) {
   launch_process(
       {PEER_PROGRAM, "echo", "--ros-args", "-r", "__ns:=/r1", "-r", "check:=guard", "--"});
