@@ -67,6 +67,7 @@ void LaunchedProcess::spawn(const std::string& name) {
   });
   pid_ = child_->pid();
   interrupted_at_.reset();
+  has_exited_on_interrupt_ = false;
   note_start(name);
 }
 
@@ -153,6 +154,8 @@ std::string LaunchedProcess::end(Verb& /*verb*/) {
   const std::optional<int> status = interrupt_and_wait();
   if (!status || WIFSIGNALED(*status)) doubt_peers(run());
   if (!status) return "killed";
+  has_exited_on_interrupt_ = ending() == Ending::Interrupt &&
+                             (!may_exit() || *status == W_EXITCODE(*options_.exit_code, 0));
   return WIFSIGNALED(*status) && WTERMSIG(*status) != SIGINT ? "crashed" : "stopped";
 }
 

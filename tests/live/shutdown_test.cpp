@@ -78,6 +78,18 @@ LIVE(Shutdown, InterruptReturnsOnceTheProgramHasEnded) {
   expect_event(node_event(shell, Change::Exited, "stopped"));
 }
 
+LIVE(Shutdown, ExpectExitMayFollowAnInterrupt) {
+  const Process shell = shell_that_traps("exit 3", {.exit_code = 3});
+  shell.interrupt();
+  expect_exit(shell);
+}
+
+LIVE_FAILURE(Shutdown, ExpectExitStillNeedsItsCodeThen, "with its .exit_code") {
+  const Process shell = shell_that_traps("exit 0", {.exit_code = 3});
+  shell.interrupt();
+  expect_exit(shell);
+}
+
 LIVE(Shutdown, MocksRunWhileAProgramStops) {
   watch<Int32>("/n");
   const Process shell = shell_that_traps("sleep 0.2; exit 0");

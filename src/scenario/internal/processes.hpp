@@ -27,6 +27,8 @@ class LaunchedProcess : public Launch {
   [[nodiscard]] bool is_alive() const { return child_ && !child_->exit_status(); }
   [[nodiscard]] bool may_exit() const { return options_.exit_code.has_value(); }
   [[nodiscard]] bool is_stopped() const { return interrupted_at_.has_value(); }
+  /// Whether `interrupt()` has ended it, with its `.exit_code` if it has one.
+  [[nodiscard]] bool has_exited_on_interrupt() const { return has_exited_on_interrupt_; }
   [[nodiscard]] std::shared_ptr<void> object() const override { return nullptr; }
 
   /// Fails the scenario if the program has ended when or as it should not.
@@ -60,6 +62,7 @@ class LaunchedProcess : public Launch {
   Location where_;
   ChildProcess::Command command_;
   std::optional<Duration> interrupted_at_;
+  bool has_exited_on_interrupt_ = false;
   std::string earlier_output_;
   std::unique_ptr<ChildProcess> child_;
   int pid_ = 0;

@@ -108,9 +108,10 @@ void LaunchVerbs::expect_exit(const Process& process, const WaitOptions& options
                               const Location& where) {
   auto& launched = static_cast<detail::LaunchedProcess&>(process.launch());
   perform("expect_exit", process.name(), where, [&](Verb& verb) {
+    if (launched.has_exited_on_interrupt()) return;
     if (!launched.may_exit()) throw UsageError("the process was launched without .exit_code");
     if (launched.is_stopped())
-      throw UsageError("the process was stopped, and did not end by itself");
+      throw UsageError("the process was stopped, and did not end by itself with its .exit_code");
     verb.start_timeout(options.timeout);
     if (!verb.wait([&] { return !launched.is_alive(); })) {
       verb.fail_on_timeout("The process is still running.");
