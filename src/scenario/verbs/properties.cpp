@@ -150,7 +150,7 @@ class Pace : public Monitor {
   }
 
   void miss_deadline() override {
-    if (run().had_body_ended(times_.front() + limits_.longest)) return;
+    if (run().had_body_ended(times_.front().steady + limits_.longest)) return;
     const std::string noun = noun_for(target(0).stream().kind());
     const std::string count =
         times_.size() == 1 ? "no " + noun : "only " + count_of(times_.size() - 1, noun);
