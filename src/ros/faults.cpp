@@ -12,6 +12,7 @@
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
 #include "rehearse/ros/internal/intra_process.hpp"
+#include "rehearse/ros/internal/live_endpoints.hpp"
 #include "rehearse/ros/internal/qos_events.hpp"
 #include "rehearse/ros/rmw/internal/entry.hpp"
 #include "rehearse/ros/rmw/world.hpp"
@@ -154,7 +155,10 @@ rcl_ret_t rcl_publish_serialized_message(const rcl_publisher_t* publisher,
 rcl_ret_t rcl_send_request(const rcl_client_t* client, const void* ros_request,
                            int64_t* sequence_number) {
   static const auto next = rehearse::hidden(rcl_send_request, "rcl_send_request");
-  if (rehearse::ros::is_heard()) return next(client, ros_request, sequence_number);
+  if (rehearse::ros::is_heard()) {
+    rehearse::ros::note_live_request(client);
+    return next(client, ros_request, sequence_number);
+  }
   // rclcpp files the call under this, and must not find another there.
   static std::atomic<int64_t> unsent = 0;
   *sequence_number = --unsent;

@@ -9,7 +9,7 @@
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/ros/internal/host.hpp"
-#include "rehearse/ros/internal/live_subscriptions.hpp"
+#include "rehearse/ros/internal/live_endpoints.hpp"
 #include "rehearse/ros/internal/timers.hpp"
 #include "rehearse/ros/internal/transforms.hpp"
 #include "rehearse/ros/internal/unspun.hpp"

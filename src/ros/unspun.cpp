@@ -13,7 +13,7 @@
 #include "rehearse/bag/patterns.hpp"
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
-#include "rehearse/ros/internal/live_subscriptions.hpp"
+#include "rehearse/ros/internal/live_endpoints.hpp"
 
 namespace rehearse::ros {
 namespace {

@@ -106,8 +106,8 @@ void ask(rclcpp::Client<SafetyCheck>& client) {
   client.async_send_request(std::make_shared<SafetyCheck::Request>());
 }
 
-SIM_FAILURE(ACallBeforeTheMockIsNotRefuted,
-            "node /hasty sent a request while there was no server") {
+FAILING_SCENARIO(Refutations, DoNotMissACallBeforeTheMock,
+                 SAYS("node /hasty sent a request while there was no server")) {
   bare("hasty", [](Bare& node) { ask(*node.keep(node.create_client<SafetyCheck>("check"))); });
   mock_service<SafetyCheck>("/check", SafetyCheck::Response());
   refute_service_call("/check");

@@ -1,10 +1,11 @@
 #pragma once
 
-// What sim's middleware knows of a hosted node's subscription, the live world learns from rcl's
+// What sim's middleware knows of a hosted node's endpoints, the live world learns from rcl's
 // calls.
 
 #include <vector>
 
+#include <rcl/client.h>
 #include <rcl/subscription.h>
 
 #include "rehearse/scenario/internal/untaken_input.hpp"
@@ -20,6 +21,9 @@ void add_live_subscription(const rcl_subscription_t* subscription, const rcl_nod
                            const rcl_subscription_options_t& options);
 void remove_live_subscription(const rcl_subscription_t* subscription);
 void note_live_take(const rcl_subscription_t* subscription);
+
+/// If there is no server, notes that in the client's `lost_request`.
+void note_live_request(const rcl_client_t* client);
 
 /// Whether the subscription ignores local publications, and `sender` is a publisher of its launch.
 bool is_ignored(const rcl_subscription_t* subscription, const rmw_gid_t& sender);

@@ -1,4 +1,4 @@
-#include "rehearse/ros/internal/live_subscriptions.hpp"
+#include "rehearse/ros/internal/live_endpoints.hpp"
 
 #include <algorithm>
 #include <map>
@@ -37,7 +37,28 @@ bool is_in_live_scenario() { return Run::current() != nullptr && !Run::current()
 /// The launch that the calling thread belongs to, in the live world.
 Host* live_host() { return is_in_live_scenario() ? Host::current() : nullptr; }
 
+/// The graph learns of a client by discovery, which may come after its first request.
+void mark_lost_request(Run& run, const std::string& service, uint64_t seq) {
+  const std::vector<Endpoint*>& clients = run.bus().graph().find(Role::Client, service);
+  for (Endpoint* client : clients) {
+    if (!client->is_local) client->lost_request = seq;
+  }
+  if (!std::ranges::all_of(clients, &Endpoint::is_local)) return;
+  run.scheduler().post_at(run.scheduler().now() + std::chrono::milliseconds(10), run.owner(),
+                          service, [&run, service, seq] { mark_lost_request(run, service, seq); });
+}
+
 }  // namespace
+
+void note_live_request(const rcl_client_t* client) {
+  const char* name = live_host() != nullptr ? rcl_client_get_service_name(client) : nullptr;
+  if (name == nullptr) return;
+  Run& run = *Run::current();
+  run.scheduler().mailbox().put([&run, service = std::string(name)] {
+    if (run.bus().graph().find(Role::Server, service).empty())
+      mark_lost_request(run, service, run.bus().log().seq_of_now());
+  });
+}
 
 rcl_subscription_options_t options_for_middleware(const rcl_subscription_options_t& options) {
   rcl_subscription_options_t changed = options;
