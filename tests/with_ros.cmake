@@ -60,6 +60,9 @@ endif()
 
 add_executable(rclcpp_generated programs/rclcpp_generated.cpp)
 target_include_directories(rclcpp_generated PRIVATE . "${PROJECT_BINARY_DIR}/layers/kernel")
+# It starts thousands of times in a long run, and a small program starts faster.
+target_compile_options(rclcpp_generated PRIVATE -O1)
+target_link_options(rclcpp_generated PRIVATE -s)
 target_compile_features(rclcpp_generated PRIVATE cxx_std_20)
 target_link_libraries(rclcpp_generated PRIVATE cleaner_msgs rclcpp_action::rclcpp_action)
 # Each of its tests runs in both worlds, so it is registered only for each vendor.

@@ -6,13 +6,15 @@
 namespace rehearse {
 
 bool connects(const Endpoint& publisher, const Endpoint& subscription) {
-  return publisher.type == subscription.type && !find_conflict(publisher.qos, subscription.qos);
+  return publisher.type == subscription.type &&
+         !find_conflict(publisher.qos, subscription.receiving_qos ? *subscription.receiving_qos
+                                                                  : subscription.qos);
 }
 
 Endpoint& RosGraph::add(Endpoint endpoint) {
   Endpoint& added = endpoints_.emplace_back(std::move(endpoint));
   added.id = endpoints_.size() - 1;
-  if (added.role == Role::Subscription && !added.qos.is_latched() && !added.hears_all) {
+  if (added.role == Role::Subscription && !gets_history(added.qos) && !added.hears_all) {
     added.missed_latched =
         std::ranges::any_of(find(Role::Publisher, added.name), [&](const Endpoint* publisher) {
           return publisher->qos.is_latched() && publisher->sent > 0 && connects(*publisher, added);

@@ -42,6 +42,9 @@ struct Endpoint {
   const MessageType* message = nullptr;
   const MessageType* response = nullptr;
 
+  /// What a server or a client asks of what it receives, where that is not `qos`.
+  std::optional<Qos> receiving_qos = {};
+
   /// Its index in the graph.
   uint32_t id = 0;
   bool is_alive = true;
@@ -53,8 +56,6 @@ struct Endpoint {
   /// A process has been killed, and this one's has not answered since. DDS goes on listing the dead
   /// for up to 20 s, so nothing waits for it.
   bool may_be_dead = false;
-  /// False while a publisher is past its liveliness lease.
-  bool is_lively = true;
   /// How many messages a local publisher has sent.
   uint64_t sent = 0;
   /// When it sent the last of them.
@@ -120,8 +121,15 @@ inline bool is_of_a_node(const Endpoint& endpoint) {
   return !endpoint.is_local || endpoint.owner.starts_with("node /");
 }
 
-/// Whether messages flow from `publisher` to `subscription`.
+/// Whether messages flow from `publisher` to `subscription`, or one way between the ends of a
+/// service.
 bool connects(const Endpoint& publisher, const Endpoint& subscription);
+
+/// Whether `subscription` is given the latched messages from before it came. DDS sends them as it
+/// repairs a loss, so only to a reliable one.
+inline bool gets_history(const Qos& subscription) {
+  return subscription.is_latched() && subscription.reliability == Reliability::Reliable;
+}
 
 /// For how long a message stays available to a subscription. Cyclone DDS applies the publisher's
 /// lifespan, and Fast DDS the subscription's too. `publisher` is null if it is not known.

@@ -21,7 +21,7 @@ Stream::Filter backlog_for(Bus& bus, const Stream& stream, const Endpoint& subsc
     const size_t newer = --left[event.source];
     if (!connects(publisher, subscription)) return false;
     if (!publisher.qos.is_latched()) return true;
-    return subscription.qos.is_latched() && publisher.is_alive && newer < publisher.qos.depth &&
+    return gets_history(subscription.qos) && publisher.is_alive && newer < publisher.qos.depth &&
            bus.scheduler().now() - event.time < publisher.qos.lifespan;
   };
 }

@@ -91,10 +91,11 @@ class Transport : public Resource {
   [[nodiscard]] virtual bool has_discovered(const Endpoint& viewer, const Endpoint& peer) {
     return have_met(viewer, peer);
   }
-  /// Whether `subscription` has heard from `publisher` within the publisher's liveliness lease.
-  [[nodiscard]] virtual bool is_lively(const Endpoint& publisher,
-                                       const Endpoint& /*subscription*/) {
-    return publisher.is_lively;
+  /// If a crash or a partition keeps `publisher` from renewing its liveliness at `subscription`,
+  /// when it last did.
+  [[nodiscard]] virtual std::optional<Duration> silent_since(const Endpoint& /*publisher*/,
+                                                             const Endpoint& /*subscription*/) {
+    return std::nullopt;
   }
 };
 

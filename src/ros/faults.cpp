@@ -94,6 +94,12 @@ void Faults::release() {
   });
 }
 
+bool Faults::is_in_effect() const {
+  if (!is_armed_) return owner_.is_frozen;
+  const std::lock_guard lock(mutex_);
+  return owner_.is_frozen || is_stalled_ || has_crashed_ || Clock::now() < hogged_until_;
+}
+
 void Faults::note_node(rcl_node_t* node) {
   if (!scheduler_.is_virtual()) return;
   forget_node(node);

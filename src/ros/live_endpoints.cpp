@@ -115,9 +115,8 @@ std::vector<UntakenInput> find_untaken_live_inputs(const RosGraph& graph) {
   const std::lock_guard lock(live_endpoints().mutex);
   for (const auto& [handle, subscription] : live_endpoints().subscriptions) {
     const Endpoint& end = subscription.endpoint;
-    // Faults are the scenario's own doing, and what a content filter rejects is never there to
-    // take.
-    if (subscription.host->faults().is_armed() || !subscription.host->is_running() ||
+    // What a content filter rejects is never there to take.
+    if (subscription.host->is_held_up() || !subscription.host->is_running() ||
         rcl_subscription_is_cft_enabled(handle))
       continue;
     for (const Endpoint* sender : graph.find(Role::Publisher, end.name)) {

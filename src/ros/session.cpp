@@ -46,6 +46,7 @@ class HostEnclosure : public detail::Enclosure {
   void hog(Duration span) override { host_.hog(span); }
 
   void crash() override { host_.cut_off(); }
+  void note_paused(bool is_paused) override { host_.note_paused(is_paused); }
 
   void release() override {
     host_.abandon();
@@ -109,8 +110,14 @@ class Session : public RosSession {
   }
 
   [[nodiscard]] std::vector<UntakenInput> find_untaken_inputs() const override {
-    return run_.is_sim() ? rmw::find_untaken_inputs()
-                         : find_untaken_live_inputs(run_.bus().graph());
+    if (!run_.is_sim()) return find_untaken_live_inputs(run_.bus().graph());
+    std::vector<UntakenInput> inputs = rmw::find_untaken_inputs();
+    for (const Host& host : hosts_) {
+      if (host.is_running() && host.is_held_up())
+        std::erase_if(
+            inputs, [&](const UntakenInput& input) { return input.process == host.owner().name; });
+    }
+    return inputs;
   }
 
   void follow_system_time() override { restart_system_timers(); }

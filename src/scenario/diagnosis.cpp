@@ -22,11 +22,12 @@ std::optional<std::string> explain_latched_miss(const RosGraph& graph,
     if (!publisher->qos.is_latched() || !connects(*publisher, subscription)) continue;
     // Whether another process had already published is not known.
     const bool may_have_missed = !publisher->is_local && subscription.is_local &&
-                                 !subscription.qos.is_latched() && !subscription.hears_all;
+                                 !gets_history(subscription.qos) && !subscription.hears_all;
     if (!subscription.missed_latched && !may_have_missed) continue;
     return fmt::format(
-        "{}: {} publishes with durability transient_local, but {} subscribes as volatile, so it {}",
+        "{}: {} publishes with durability transient_local, but {} subscribes as {}, so it {}",
         subscription.name, publisher->owner, subscription.owner,
+        subscription.qos.is_latched() ? "best effort" : "volatile",
         may_have_missed ? "gets nothing that was published before it joined"
                         : "missed what was published before it joined");
   }
@@ -98,7 +99,8 @@ std::optional<std::string> explain_mismatch(const RosGraph& graph, const Endpoin
   if (!is_topic) {
     // Of another process's end, only one of its two topics is known.
     const auto either = conflict ? conflict : find_conflict(receiver.qos, sender.qos);
-    if (!either || !sender.is_local || !receiver.is_local) return std::nullopt;
+    if (!either || serves(receiver, sender) || !sender.is_local || !receiver.is_local)
+      return std::nullopt;
     return fmt::format(
         "{}: {} calls and {} serves with different QoS: the {} of the two must agree",
         public_name(sender.name), sender.owner, receiver.owner, either->policy);

@@ -119,9 +119,10 @@ bool Injection::separates(const Endpoint& first, const Endpoint& second) const {
   return is_active() && are_on_opposite_sides(first, second);
 }
 
-bool Injection::outlasts(Duration lease, const Endpoint& first, const Endpoint& second) {
-  if (bus_.scheduler().now() - began_at_ < lease || !separates(first, second)) return false;
-  return was_used_ = true;
+std::optional<Duration> Injection::separates_since(const Endpoint& first, const Endpoint& second) {
+  if (!separates(first, second)) return std::nullopt;
+  was_used_ = true;
+  return began_at_;
 }
 
 bool Injection::hides(const Endpoint& first, const Endpoint& second) {
@@ -187,7 +188,8 @@ bool Injection::strike(const Link& link, Passage& passage, Dice& dice) {
     case FaultKind::Partition:
       // DDS sends a message again only if both ends are reliable, and still matched.
       passage.is_cut =
-          link.to.qos.reliability == Reliability::Reliable && !hides(link.from, link.to);
+          link.to.receiving_qos.value_or(link.to.qos).reliability == Reliability::Reliable &&
+          !hides(link.from, link.to);
       passage.is_lost = !passage.is_cut;
       break;
     default: {

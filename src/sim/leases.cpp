@@ -1,9 +1,9 @@
 // How the nodes of a sim world learn of a crash or a partition: as on DDS, only when a lease ends.
 
 #include <algorithm>
-#include <set>
 
 #include "rehearse/sim/internal/links.hpp"
+#include "rehearse/sim/vendor.hpp"
 
 namespace rehearse {
 
@@ -20,28 +20,19 @@ void Links::note_crash(const Owner& maker) {
     graph.remove_crashed(endpoint, scheduler.now());
     crashed.push_back(&endpoint);
     last_sent_at = std::max(last_sent_at, endpoint.last_sent_at);
-
-    const Duration lease = endpoint.qos.lease_duration;
-    if (endpoint.role != Role::Publisher || lease >= forever) continue;
-    const Duration renewal = scaled(lease, vendor_.liveliness_renewal);
-    scheduler.call_at(end_of_lease(lease, renewal, endpoint.last_sent_at, endpoint.id),
-                      [&graph, &endpoint] {
-                        endpoint.is_lively = false;
-                        graph.announce_change();
-                      });
   }
-  scheduler.call_at(end_of_lease(vendor_.participant_lease, vendor_.announcement_period,
-                                 last_sent_at, process.id),
-                    [&graph, crashed] {
-                      for (Endpoint* endpoint : crashed) graph.forget(*endpoint);
-                    });
+  const Duration renewed_at =
+      last_renewal(scheduler.now(), vendor_.announcement_period, last_sent_at, process.id);
+  scheduler.call_at(renewed_at + vendor_.participant_lease, [&graph, crashed] {
+    for (Endpoint* endpoint : crashed) graph.forget(*endpoint);
+  });
 }
 
-Duration Links::end_of_lease(Duration lease, Duration renewal, Duration last_sent_at,
-                             uint32_t holder) const {
-  // The orderly schedule takes the worst case, in which it was renewed just before the crash.
-  const Duration age = seed_ == 0 ? Duration{} : Dice(mix(seed_, holder)).span_below(renewal);
-  return std::max(bus_.scheduler().now() - age, last_sent_at) + lease;
+Duration Links::last_renewal(Duration crashed_at, Duration period, Duration last_sent_at,
+                             uint32_t id) const {
+  // The orderly schedule takes the worst case, in which that was just before the crash.
+  const Duration age = seed_ == 0 ? Duration{} : Dice(mix(seed_, id)).span_below(period);
+  return std::max(crashed_at - age, last_sent_at);
 }
 
 bool Links::has_discovered(const Endpoint& viewer, const Endpoint& peer) {
@@ -53,22 +44,21 @@ bool Links::has_discovered(const Endpoint& viewer, const Endpoint& peer) {
          });
 }
 
-bool Links::is_lively(const Endpoint& publisher, const Endpoint& subscription) {
-  return publisher.is_lively && std::ranges::none_of(injections_, [&](Injection& each) {
-           return each.outlasts(publisher.qos.lease_duration, publisher, subscription);
-         });
+std::optional<Duration> Links::silent_since(const Endpoint& publisher,
+                                            const Endpoint& subscription) {
+  Duration since = forever;
+  if (publisher.crashed_at) {
+    const Duration period = scaled(publisher.qos.lease_duration, vendor_.liveliness_renewal);
+    since = last_renewal(*publisher.crashed_at, period, publisher.last_sent_at, publisher.id);
+  }
+  for (Injection& injection : injections_)
+    since = std::min(since, injection.separates_since(publisher, subscription).value_or(forever));
+  return since < forever ? std::optional(since) : std::nullopt;
 }
 
 void Links::start_leases(Injection& partition) {
   Scheduler& scheduler = bus_.scheduler();
-  std::set<Duration> leases;
-  for (const Endpoint& endpoint : bus_.graph().endpoints()) {
-    if (endpoint.qos.lease_duration < vendor_.participant_lease)
-      leases.insert(endpoint.qos.lease_duration);
-  }
-  for (const Duration lease : leases) {
-    scheduler.call_at(scheduler.now() + lease, [this] { bus_.graph().announce_change(); });
-  }
+  bus_.graph().announce_change();
   scheduler.call_at(scheduler.now() + vendor_.participant_lease, [this, &partition] {
     if (!partition.is_active()) return;
     partition.end_participant_leases();

@@ -6,8 +6,15 @@
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/message/print.hpp"
+#include "rehearse/sim/vendor.hpp"
 
 namespace rehearse {
+
+Links::Links(Bus& bus, uint64_t seed, OnDetour on_detour)
+    : bus_(bus),
+      seed_(seed),
+      vendor_(vendor_from_environment()),
+      on_detour_(std::move(on_detour)) {}
 
 void Links::admit(const Endpoint& endpoint, std::function<void()> on_discovery) {
   Duration span{};

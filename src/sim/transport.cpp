@@ -109,7 +109,7 @@ class SimWriter : public Transport::Writer {
 
  private:
   void offer_history(const SimReader& reader) const {
-    if (!reader.endpoint().qos.is_latched()) return;
+    if (!gets_history(reader.endpoint().qos)) return;
     for (const Arrival& old : history_) {
       if (channel_.scheduler.now() - old.sent < endpoint_.qos.lifespan) reader.offer(old);
     }
@@ -157,10 +157,13 @@ class SimServer : public Resource {
 
   void offer(const Arrival& sent, const Transport::Sink& on_response) const {
     const Endpoint& client = *sent.source;
-    if (!serves(endpoint_, client) || !have_met(client, endpoint_)) return;
+    // The request and the response are topics of their own, so one may match where the other does
+    // not.
+    if (!connects(client, endpoint_) || !have_met(client, endpoint_)) return;
     const Link back{endpoint_, client, EventKind::Response, sent.sequence};
     const Transport::Reply reply = [&channel = channel_, back,
                                     on_response](const AnyMessage& response) {
+      if (!connects(back.from, back.to)) return;
       channel.send(
           back, response,
           [&channel, on_response, time = channel.scheduler.now()](const AnyMessage& message) {
@@ -246,8 +249,9 @@ class SimTransport : public Transport {
     return links_ != nullptr ? links_->has_discovered(viewer, peer) : have_met(viewer, peer);
   }
 
-  bool is_lively(const Endpoint& publisher, const Endpoint& subscription) override {
-    return links_ != nullptr ? links_->is_lively(publisher, subscription) : publisher.is_lively;
+  std::optional<Duration> silent_since(const Endpoint& publisher,
+                                       const Endpoint& subscription) override {
+    return links_ != nullptr ? links_->silent_since(publisher, subscription) : std::nullopt;
   }
 
  private:

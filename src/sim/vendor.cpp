@@ -11,13 +11,19 @@ const VendorModel& vendor_from_environment() {
                                         .liveliness_renewal = 2.0 / 3,
                                         .subscription_reliability = Reliability::BestEffort,
                                         .publisher_durability = Durability::TransientLocal,
-                                        .has_content_filters = true};
+                                        .has_content_filters = true,
+                                        .uses_subscriptions_lease = true,
+                                        .starts_alive = false,
+                                        .matches_ignored_publishers = true};
   static constexpr VendorModel cyclone_dds{.participant_lease = 10s,
                                            .announcement_period = 8s,
                                            .liveliness_renewal = 0.8,
                                            .subscription_reliability = Reliability::Reliable,
                                            .publisher_durability = Durability::Volatile,
-                                           .has_content_filters = false};
+                                           .has_content_filters = false,
+                                           .uses_subscriptions_lease = false,
+                                           .starts_alive = true,
+                                           .matches_ignored_publishers = false};
   return environment("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp" ? cyclone_dds : fast_dds;
 }
 

@@ -17,6 +17,13 @@ struct VendorModel {
   Reliability subscription_reliability;
   Durability publisher_durability;
   bool has_content_filters;
+  /// If set, a subscription judges publishers by its own liveliness lease, and without one reports
+  /// nothing. Otherwise it judges each by the publisher's.
+  bool uses_subscriptions_lease;
+  /// Whether a publisher with manual liveliness is alive before it has first asserted that.
+  bool starts_alive;
+  /// Whether a subscription that ignores local publications still counts as matched with them.
+  bool matches_ignored_publishers;
 };
 
 /// Cyclone DDS if `RMW_IMPLEMENTATION` names it, and otherwise Fast DDS, which is ROS 2's default.

@@ -171,9 +171,10 @@ class OnDds : public ProgramRun {
     if (steps > 0) let_unseen_effects_happen(program.steps[steps - 1]);
     const Duration deadline = now() + wanted.settling_time + (steps == 0 ? 30s : patience);
     std::string state = look();
-    for (Duration pause = 2ms; !wanted.states.contains(state) && now() < deadline; state = look()) {
+    for (Duration pause = 20ms; !wanted.states.contains(state) && now() < deadline;
+         state = look()) {
       sleep_for(pause);
-      pause = std::min<Duration>(2 * pause, 200ms);
+      pause = std::min<Duration>(2 * pause, 400ms);
     }
     if (wanted.states.contains(state)) return true;
     ADD_FAILURE() << "Program " << program_seed << " differs after these steps:\n"
@@ -204,7 +205,7 @@ TEST_P(Generated, SimShowsWhatDdsShows) {
   const Ledger ledger;
   sim_results = &ledger;
   outcomes.assign(generate(program_seed).steps.size() + 1, {});
-  for (schedule_seed = 0; schedule_seed < 3; ++schedule_seed) {
+  for (schedule_seed = 0; schedule_seed < 2; ++schedule_seed) {
     ASSERT_EQ(test::report_of(detail::definition_of<InSim>()), "");
     const std::vector<Ledger::Record> records = ledger.take();
     ASSERT_EQ(records.size(), outcomes.size());

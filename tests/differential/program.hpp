@@ -164,6 +164,11 @@ class Generator {
       qos.reliability = RMW_QOS_POLICY_RELIABILITY_BEST_EFFORT;
     if (dice_.one_in(8) != topic.is_mostly_latched)
       qos.durability = RMW_QOS_POLICY_DURABILITY_TRANSIENT_LOCAL;
+    // Between two best-effort ends, Fast DDS sends a latched message once, perhaps before the
+    // match.
+    if (qos.reliability == RMW_QOS_POLICY_RELIABILITY_BEST_EFFORT &&
+        is_publisher != latches_best_effort_publishers_)
+      qos.durability = RMW_QOS_POLICY_DURABILITY_VOLATILE;
     if (dice_.one_in(8)) qos = rmw_qos_profile_system_default;
     if (dice_.one_in(is_publisher ? 6 : 3)) return;
     const rmw_time_t period = rmw_time_from_nsec(Duration(qos_period).count());
@@ -222,6 +227,7 @@ class Generator {
   Program program_;
   bool has_calls_ = dice_.one_in(2);
   bool has_actions_ = dice_.one_in(2);
+  bool latches_best_effort_publishers_ = dice_.one_in(3);
   bool has_server_ = false;
   std::vector<Topic> topics_;
   std::vector<bool> is_running_;

@@ -2,16 +2,23 @@
 
 #include "hosting/nodes.hpp"
 
-namespace rehearse::test {
+// Reports leave out the frames of namespace rehearse.
+namespace robot {
 namespace {
-
-using namespace robot;
 
 void loop_while_ok(Bare& node) {
   node.start_thread([] {
     while (rclcpp::ok()) std::this_thread::sleep_for(10ms);
   });
 }
+
+}  // namespace
+}  // namespace robot
+
+namespace rehearse::test {
+namespace {
+
+using namespace robot;
 
 // ros2/geometry2#777
 SIM_FAILURE(AnUnloadHangsOnAThreadThatWaitsForShutdown, "stop \"/listener\" timed out",

@@ -26,14 +26,14 @@ Hosted<Bare> launch_beater(const rclcpp::QoS& qos) {
 }
 
 /// Publishes on "alive" how many publishers of "beat" are.
-Hosted<Bare> launch_monitor() {
+Hosted<Bare> launch_monitor(const rclcpp::QoS& qos = leased(2s)) {
   Scenario::watch<Int32>("/alive");
   return bare("monitor", [](Bare& node) {
     rclcpp::SubscriptionOptions options;
     options.event_callbacks.liveliness_callback = [out = node.advertise("alive")](auto& event) {
       out->publish(number(event.alive_count));
     };
-    node.subscribe("beat", [](const Int32& /*in*/) {}, 1, options);
+    node.subscribe("beat", [](const Int32& /*in*/) {}, qos, options);
   });
 }
 
@@ -43,6 +43,28 @@ SIM(ACrashIsNoticedWhenThePublishersLeaseEnds) {
   sleep_for(1s);
   beater.inject(Fault::crash());
   EXPECT_EQ(expect("/alive", data(0)).time, 3s);
+}
+
+SIM(OnFastDdsASubscriptionGoesByItsOwnLease) {
+  const auto beater = launch_beater(leased(1s));
+  launch_monitor(leased(3s));
+  beater.inject(Fault::crash());
+  EXPECT_EQ(expect("/alive", data(0)).time, 3s);
+}
+
+SIM(OnFastDdsASubscriptionWithNoLeaseIsToldNothing) {
+  const auto beater = launch_beater(leased(1s));
+  launch_monitor(1);
+  beater.inject(Fault::crash());
+  refute_message("/alive", {.timeout = 1min});
+}
+
+SIM(ABestEffortSubscriptionGetsNoLatchedMessage) {
+  publish("/in", number(1), {.qos = Qos::latched()});
+  bare("late",
+       [](Bare& node) { node.relay("in", "out", rclcpp::QoS(1).transient_local().best_effort()); });
+  publish("/in", number(2), {.qos = Qos::latched()});
+  expect_next<Int32>("/out", data(2));
 }
 
 SIM(ACrashedUnitIsNoticedNoSooner) {
@@ -55,7 +77,7 @@ SIM(ACrashedUnitIsNoticedNoSooner) {
 
 SIM(ACrashedNodeStaysInTheGraphForItsParticipantsLease) {
   const auto beater = launch_beater(1);
-  const auto monitor = launch_monitor();
+  const auto monitor = launch_monitor(1);
   const auto client = monitor->create_client<SafetyCheck>("check");
   beater.inject(Fault::crash());
   sleep_for(19.9s);
@@ -63,7 +85,8 @@ SIM(ACrashedNodeStaysInTheGraphForItsParticipantsLease) {
   EXPECT_EQ(monitor->count_publishers("beat"), 1U);
   EXPECT_THAT(monitor->get_node_names(), testing::Contains("/beater"));
   EXPECT_EQ(bare("newcomer", [](Bare& /*node*/) {})->count_publishers("beat"), 0U);
-  EXPECT_EQ(expect("/alive", data(0)).time, 20s);
+  sleep_for(0.1s);
+  EXPECT_EQ(monitor->count_publishers("beat"), 0U);
   EXPECT_FALSE(client->service_is_ready());
   EXPECT_THAT(monitor->get_node_names(), testing::Not(testing::Contains("/beater")));
 }
@@ -95,8 +118,8 @@ SIM(APartitionEndsAPublishersLease) {
 }
 
 SIM(ALongPartitionChangesTheGraphUntilItsSidesAnnounceThemselves) {
-  launch_beater(1);
-  const auto monitor = launch_monitor();
+  launch_beater(leased(1min));
+  const auto monitor = launch_monitor(leased(1min));
   const auto bystander = bare("bystander", [](Bare& /*node*/) {});
   partition({"/beater"}, {"/monitor"}, {.lasting = 30s});
   EXPECT_EQ(expect("/alive", data(0), {.timeout = 1min}).time, 20s);
@@ -195,7 +218,7 @@ SCENARIO_F(SimOfCyclone, HasItsDefaultsAndNoContentFilters, .world = World::Sim)
 
 SCENARIO_F(SimOfCyclone, HasItsParticipantLease, .world = World::Sim) {
   const auto beater = launch_beater(1);
-  launch_monitor();
+  launch_monitor(1);
   beater.inject(Fault::crash());
   EXPECT_EQ(expect("/alive", data(0), {.timeout = 1min}).time, 10s);
 }

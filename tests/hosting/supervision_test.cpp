@@ -107,7 +107,7 @@ SCENARIO(Sim, AHogLeavesANodesOtherThreads) {
   EXPECT_GE(messages<Int32>("by_thread").size(), 40);
 }
 
-SCENARIO(NodeFaults, ACrashedNodeVanishesAndARestartBuildsANewOne) {
+SCENARIO(NodeFaults, ACrashedNodeVanishesAfterItsLeaseAndARestartBuildsANewOne) {
   watch_chatty();
   const auto observer = launch<Scaler>();
   const auto chatty = launch<Chatty>();
@@ -117,10 +117,12 @@ SCENARIO(NodeFaults, ACrashedNodeVanishesAndARestartBuildsANewOne) {
   chatty.inject(Fault::crash());
 
   const int rounds = Chatty::rounds;
-  eventually([&] {
-    return std::ranges::count(observer->get_node_names(), "/chatty") == 0 &&
-           observer->count_publishers("by_timer") == 0;
-  });
+  eventually(
+      [&] {
+        return std::ranges::count(observer->get_node_names(), "/chatty") == 0 &&
+               observer->count_publishers("by_timer") == 0;
+      },
+      {.timeout = 21s});
   expect_chatty_to_be_silent();
   refute_message("by_timer", data(-1));
   EXPECT_EQ(Chatty::rounds, rounds);

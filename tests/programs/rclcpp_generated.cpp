@@ -240,8 +240,9 @@ class Process {
       if (!value.empty() && value != "0") text << subject << ' ' << fact << ": " << value << '\n';
     };
     const std::string self = "process " + std::to_string(index_);
-    const std::vector<std::string> nodes = control_->get_node_names();
-    for (const std::string& node : std::set(nodes.begin(), nodes.end()))
+    const std::vector<std::string> names = control_->get_node_names();
+    const std::set nodes(names.begin(), names.end());
+    for (const std::string& node : nodes)
       write(self, "sees " + node, node.starts_with("/node") ? "yes" : "");
     for (const std::string topic : {"/topic0", "/topic1"}) {
       write(self, "publishers of " + topic, std::to_string(control_->count_publishers(topic)));

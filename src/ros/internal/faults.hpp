@@ -26,8 +26,8 @@ class Faults {
   /// Lets its threads run to their end.
   void release();
 
-  /// Whether it has ever had a fault. Any thread may ask.
-  [[nodiscard]] bool is_armed() const { return is_armed_; }
+  /// Whether it is stalled, hogged or has crashed.
+  [[nodiscard]] bool is_in_effect() const;
 
   // For the launch's own threads.
 
@@ -50,7 +50,7 @@ class Faults {
   Owner& owner_;
   /// Until there has been a fault, the launch's threads touch nothing else.
   std::atomic<bool> is_armed_ = false;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   Clock::time_point hogged_until_;
   bool is_stalled_ = false;

@@ -30,6 +30,8 @@ class Host : public Hosting {
 
   RosSession::Started start(Verb& verb, const Guest& guest);
   [[nodiscard]] bool is_running() const { return !is_stopped_; }
+  /// Whether the scenario itself keeps it from running, with a fault or a pause.
+  [[nodiscard]] bool is_held_up() const { return is_paused_ || faults_.is_in_effect(); }
   /// Fails the run if the node has ignored a parameter.
   void check();
   /// Says so if it has, so far.
@@ -68,6 +70,7 @@ class Host : public Hosting {
   /// Makes `rclcpp::ok()` false on its threads, so that their loops end, and leaves its context
   /// valid.
   void abandon() { is_abandoned_ = true; }
+  void note_paused(bool is_paused) { is_paused_ = is_paused; }
   void note_stopped() { is_stopped_ = true; }
 
   // For the launch's own threads.
@@ -120,6 +123,7 @@ class Host : public Hosting {
   /// Whether that thread has called `note_loop` since it last made a node.
   std::atomic<bool> is_in_main_loop_ = false;
   bool is_started_ = false;
+  bool is_paused_ = false;
   bool is_finished_ = false;
   /// It has ended as a process does whose `main` returns.
   bool has_returned_ = false;

@@ -52,6 +52,14 @@ void close() {
   delete std::exchange(current_world, nullptr);
 }
 
+bool is_ignored_as_local(const Endpoint& publisher, const Endpoint& subscription) {
+  if (!world().ignore_local.contains(subscription.id)) return false;
+  const auto context = world().contexts.find(publisher.maker);
+  return context != world().contexts.end() &&
+         context->second == world().contexts.at(subscription.maker) &&
+         publisher.maker->process == subscription.maker->process;
+}
+
 void cut_off(const rmw_node_t* node) {
   Node& gone = behind<Node>(node, "the node");
   std::erase(world().nodes, &gone);
@@ -179,9 +187,9 @@ std::optional<std::string> Inbox::describe_backlog() const {
 
 std::optional<UntakenInput> Inbox::find_untaken() const {
   if (arrivals_.empty() && !ignored_since_) return std::nullopt;
+  // A client may well have given up on a response.
+  if (std::string_view(noun_) == "response") return std::nullopt;
   const Owner& process = owner_.process != nullptr ? *owner_.process : owner_;
-  // A client may well have given up on a response, and a stall is the scenario's own doing.
-  if (std::string_view(noun_) == "response" || process.is_frozen) return std::nullopt;
   const Duration newest = arrivals_.empty() ? forever : arrivals_.back().time;
   return UntakenInput{.name = name_,
                       .node = owner_.name,

@@ -24,6 +24,7 @@ struct Publisher {
 
   void send(const AnyMessage& message) {
     statuses.note_message();
+    statuses.renew_lease();
     witness.note_message(message);
     writer.write(message);
   }

@@ -21,7 +21,8 @@ struct End : Inbox {
       : Inbox(noun, node.owner, node.domain_prefix + service, from_rmw(requested)),
         request(codecs.first),
         response(codecs.second),
-        qos(actual_qos(requested, Role::Server)),
+        qos(actual_qos(requested, Role::Publisher)),
+        receiving_qos(actual_qos(requested, Role::Subscription)),
         handle{identifier, static_cast<Waitable*>(this), &name()[node.domain_prefix.size()]} {}
 
   [[nodiscard]] ServiceType type() const { return {&request.type(), &response.type()}; }
@@ -29,6 +30,7 @@ struct End : Inbox {
   Codec request;
   Codec response;
   rmw_qos_profile_t qos;
+  rmw_qos_profile_t receiving_qos;
   Handle handle;
 };
 
@@ -58,7 +60,9 @@ struct Server : End<rmw_service_t> {
               calls[id_of(*arrival.source, arrival.sequence)] = {arrival.message, std::move(reply)};
               put(arrival);
             },
-            from_rmw(qos)) {}
+            from_rmw(qos)) {
+    inlet.endpoint().receiving_qos = from_rmw(receiving_qos);
+  }
 
   ActionWitness witness;
   std::map<CallId, Call> calls;
@@ -70,7 +74,9 @@ struct Client : End<rmw_client_t> {
          const rmw_qos_profile_t& requested)
       : End("response", node, codecs, service, requested),
         listing(world().bus, node.owner, {Role::Client, name(), type().name(), from_rmw(qos)}),
-        caller(world().bus.transport().open_caller(*listing, type())) {}
+        caller(world().bus.transport().open_caller(*listing, type())) {
+    listing->receiving_qos = from_rmw(receiving_qos);
+  }
 
   Listing listing;
   std::unique_ptr<Transport::Caller> caller;
@@ -97,6 +103,11 @@ void destroy_end(rmw_node_t* node, HandleOf<T>* handle) {
 template <class T>
 void get_qos(const HandleOf<T>* handle, rmw_qos_profile_t* qos) {
   given(qos, "the QoS") = behind<T>(handle, "the endpoint").qos;
+}
+
+template <class T>
+void get_receiving_qos(const HandleOf<T>* handle, rmw_qos_profile_t* qos) {
+  given(qos, "the QoS") = behind<T>(handle, "the endpoint").receiving_qos;
 }
 
 template <class T, auto Payload>
@@ -169,10 +180,12 @@ REHEARSE_RMW_AS(rmw_create_service, 4, create_end<rehearse::rmw::Server>)
 REHEARSE_RMW_AS(rmw_create_client, 4, create_end<rehearse::rmw::Client>)
 REHEARSE_RMW_AS(rmw_destroy_service, 2, destroy_end<rehearse::rmw::Server>)
 REHEARSE_RMW_AS(rmw_destroy_client, 2, destroy_end<rehearse::rmw::Client>)
-REHEARSE_RMW_AS(rmw_service_request_subscription_get_actual_qos, 2, get_qos<rehearse::rmw::Server>)
+REHEARSE_RMW_AS(rmw_service_request_subscription_get_actual_qos, 2,
+                get_receiving_qos<rehearse::rmw::Server>)
 REHEARSE_RMW_AS(rmw_service_response_publisher_get_actual_qos, 2, get_qos<rehearse::rmw::Server>)
 REHEARSE_RMW_AS(rmw_client_request_publisher_get_actual_qos, 2, get_qos<rehearse::rmw::Client>)
-REHEARSE_RMW_AS(rmw_client_response_subscription_get_actual_qos, 2, get_qos<rehearse::rmw::Client>)
+REHEARSE_RMW_AS(rmw_client_response_subscription_get_actual_qos, 2,
+                get_receiving_qos<rehearse::rmw::Client>)
 REHEARSE_RMW_AS(rmw_service_set_on_new_request_callback, 3, set_inbox_callback<rmw_service_t>)
 REHEARSE_RMW_AS(rmw_client_set_on_new_response_callback, 3, set_inbox_callback<rmw_client_t>)
 REHEARSE_RMW(take_request, 4)

@@ -81,12 +81,9 @@ Statuses::Statuses(Endpoint& endpoint, const Owner& owner) : endpoint_(endpoint)
   }
   if (is_publisher() && endpoint.qos.liveliness == Liveliness::ManualByTopic &&
       endpoint.qos.lease_duration < forever) {
-    lease_ = std::make_unique<Job>(scheduler(), owner, endpoint.name, [this] {
-      endpoint_.is_lively = false;
-      count(RMW_EVENT_LIVELINESS_LOST);
-      world().bus.graph().announce_change();
-    });
-    assert_liveliness();
+    lease_ = std::make_unique<Job>(scheduler(), owner, endpoint.name,
+                                   [this] { count(RMW_EVENT_LIVELINESS_LOST); });
+    if (world().vendor.starts_alive) renew_lease();
   }
 }
 
@@ -110,25 +107,81 @@ void Statuses::note_message() {
     deadline_->cancel();
     deadline_->post_at(scheduler().now() + endpoint_.qos.deadline + Duration(1));
   }
-  assert_liveliness();
 }
 
-void Statuses::assert_liveliness() {
+void Statuses::renew_lease() {
   if (!lease_) return;
   lease_->cancel();
   lease_->post_at(scheduler().now() + endpoint_.qos.lease_duration + Duration(1));
-  if (!std::exchange(endpoint_.is_lively, true)) world().bus.graph().announce_change();
 }
 
-void Statuses::follow_graph() {
-  std::array<int32_t, 2> lively{};
+void Statuses::assert_liveliness() {
+  renew_lease();
+  for (Statuses* other : world().statuses) {
+    const Endpoint& peer = other->endpoint_;
+    if (!other->is_publisher() && peer.name == endpoint_.name && connects(endpoint_, peer) &&
+        !world().bus.transport().silent_since(endpoint_, peer)) {
+      other->hear_from(endpoint_);
+    }
+  }
+}
+
+void Statuses::hear_from(const Endpoint& publisher) {
+  if (publisher.qos.liveliness != Liveliness::ManualByTopic) return;
+  heard_at_[publisher.id] = scheduler().now();
+  follow_liveliness();
+}
+
+template <class Visit>
+void Statuses::for_each_peer(const Visit& visit) const {
   for_each_known(endpoint_, peer_role(), endpoint_.name, [&](const Endpoint& peer) {
     const Endpoint& publisher = is_publisher() ? endpoint_ : peer;
     const Endpoint& subscription = is_publisher() ? peer : endpoint_;
-    const bool is_new = met_.insert(peer.id).second;
+    if (world().vendor.matches_ignored_publishers || !is_ignored_as_local(publisher, subscription))
+      visit(publisher, subscription);
+  });
+}
+
+std::optional<Duration> Statuses::alive_until(const Endpoint& publisher) const {
+  const bool uses_own_lease = world().vendor.uses_subscriptions_lease;
+  const Duration lease = (uses_own_lease ? endpoint_ : publisher).qos.lease_duration;
+  if (lease >= forever) return uses_own_lease ? std::nullopt : std::optional(forever);
+  if (publisher.qos.liveliness == Liveliness::Automatic)
+    return world().bus.transport().silent_since(publisher, endpoint_).value_or(forever) + lease;
+  const auto heard = heard_at_.find(publisher.id);
+  if (heard == heard_at_.end()) return std::nullopt;
+  return heard->second + lease + Duration(1);
+}
+
+void Statuses::follow_liveliness() {
+  std::array<int32_t, 2> alive_and_not{};
+  Duration next_change = forever;
+  for_each_peer([&](const Endpoint& publisher, const Endpoint& subscription) {
+    const std::optional<Duration> end =
+        connects(publisher, subscription) ? alive_until(publisher) : std::nullopt;
+    if (!end) return;
+    const bool is_alive = scheduler().now() < *end;
+    ++alive_and_not[is_alive ? 0 : 1];
+    if (is_alive) next_change = std::min(next_change, *end);
+  });
+  set(RMW_EVENT_LIVELINESS_CHANGED, alive_and_not);
+  if (lease_) lease_->cancel();
+  if (next_change >= forever) return;
+  if (!lease_)
+    lease_ = std::make_unique<Job>(scheduler(), *endpoint_.maker, endpoint_.name,
+                                   [this] { follow_liveliness(); });
+  lease_->post_at(next_change);
+}
+
+void Statuses::follow_graph() {
+  [[maybe_unused]] int32_t matched = 0;
+  for_each_peer([&](const Endpoint& publisher, const Endpoint& subscription) {
+    const bool is_new = met_.insert(is_publisher() ? subscription.id : publisher.id).second;
     if (connects(publisher, subscription)) {
       total_matched_ += is_new ? 1 : 0;
-      ++lively[world().bus.transport().is_lively(publisher, subscription) ? 0 : 1];
+      ++matched;
+      if (is_new && !is_publisher() && world().vendor.starts_alive)
+        heard_at_.emplace(publisher.id, scheduler().now());
     } else if (is_new && publisher.type == subscription.type) {
       const auto type = is_publisher() ? RMW_EVENT_OFFERED_QOS_INCOMPATIBLE
                                        : RMW_EVENT_REQUESTED_QOS_INCOMPATIBLE;
@@ -145,20 +198,20 @@ void Statuses::follow_graph() {
   // A node that listens for matches may publish only while it has one.
   if (is_publisher() && listens_for_matches_) count_peers();
 #endif
-  if (!is_publisher()) set(RMW_EVENT_LIVELINESS_CHANGED, lively);
+  if (!is_publisher()) follow_liveliness();
 #ifdef REHEARSE_RMW_JAZZY
   set(is_publisher() ? RMW_EVENT_PUBLICATION_MATCHED : RMW_EVENT_SUBSCRIPTION_MATCHED,
-      {total_matched_, lively[0] + lively[1]});
+      {total_matched_, matched});
 #endif
 }
 
 size_t Statuses::count_peers() {
   size_t count = 0;
   bool has_outside_peer = false;
-  for_each_known(endpoint_, peer_role(), endpoint_.name, [&](const Endpoint& peer) {
-    if (!(is_publisher() ? connects(endpoint_, peer) : connects(peer, endpoint_))) return;
+  for_each_peer([&](const Endpoint& publisher, const Endpoint& subscription) {
+    if (!connects(publisher, subscription)) return;
     ++count;
-    has_outside_peer = has_outside_peer || !is_intra_process(endpoint_, peer);
+    has_outside_peer = has_outside_peer || !is_intra_process(publisher, subscription);
   });
   if (is_publisher() && !has_outside_peer) endpoint_.found_no_peer = world().bus.log().seq_of_now();
   return count;

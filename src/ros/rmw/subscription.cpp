@@ -23,13 +23,6 @@ std::optional<ContentFilter> filter_from(const FilterOptions* options, const Mes
                        {parameters.data, parameters.data + parameters.size}, type);
 }
 
-/// Whether they are nodes of one context in one process.
-bool share_a_participant(const Owner& sender, const Owner& receiver) {
-  const auto context = world().contexts.find(&sender);
-  return context != world().contexts.end() && context->second == world().contexts.at(&receiver) &&
-         sender.process == receiver.process;
-}
-
 struct Subscription : Inbox {
   Subscription(const Node& node, const Codec& message_codec, const char* topic,
                const rmw_qos_profile_t& requested, const rmw_subscription_options_t& options)
@@ -46,15 +39,21 @@ struct Subscription : Inbox {
         listing(world().bus, node.owner,
                 topic_end(Role::Subscription, name(), codec.type(), from_rmw(qos))),
         statuses(*listing, node.owner),
-        reader(world().bus.transport().open_reader(
-            *listing, codec.type(), std::bind_front(&Subscription::receive, this))) {}
+        reader(open_reader()) {}
+
+  std::unique_ptr<Resource> open_reader() {
+    if (handle.options.ignore_local_publications) world().ignore_local.insert(listing->id);
+    return world().bus.transport().open_reader(*listing, codec.type(),
+                                               std::bind_front(&Subscription::receive, this));
+  }
 
   void receive(const Arrival& arrival) {
-    if (handle.options.ignore_local_publications &&
-        share_a_participant(*arrival.source->maker, owner()))
-      return;
+    const bool is_ignored = is_ignored_as_local(*arrival.source, *listing);
+    if (is_ignored && !world().vendor.matches_ignored_publishers) return;
     if (filter && !filter->accepts(arrival.message)) return;
     statuses.note_message();
+    statuses.hear_from(*arrival.source);
+    if (is_ignored) return;
     put(arrival);
     listing->queued = size();
   }

@@ -51,8 +51,8 @@ class Injection {
 
   /// Whether it now stands between the two.
   [[nodiscard]] bool separates(const Endpoint& first, const Endpoint& second) const;
-  /// Whether it has done so for `lease` or longer.
-  bool outlasts(Duration lease, const Endpoint& first, const Endpoint& second);
+  /// Since when it has, if it does. Asking says that a liveliness lease depends on it.
+  std::optional<Duration> separates_since(const Endpoint& first, const Endpoint& second);
   /// Whether it keeps them out of one another's graphs: their participants' leases have ended, or
   /// one of them was made during it.
   bool hides(const Endpoint& first, const Endpoint& second);

@@ -9,9 +9,10 @@
 
 #include "rehearse/kernel/delayer.hpp"
 #include "rehearse/sim/internal/injection.hpp"
-#include "rehearse/sim/vendor.hpp"
 
 namespace rehearse {
+
+struct VendorModel;
 
 /// What lies between the senders and the receivers of a sim world: the seed's latency, and the
 /// scenario's faults. Each pair has a queue, so that only a fault can change their order.
@@ -26,8 +27,7 @@ class Links {
   using OnDetour = std::function<void(const Link&, const Dispatch&, bool is_lost)>;
 
   /// `bus` need not have been made yet.
-  Links(Bus& bus, uint64_t seed, OnDetour on_detour)
-      : bus_(bus), seed_(seed), on_detour_(std::move(on_detour)) {}
+  Links(Bus& bus, uint64_t seed, OnDetour on_detour);
 
   /// Calls `deliver` with the message, now or later, unless the receiver has gone by then. What is
   /// delivered at once allocates nothing, so a witness leaves the run's heap as it is.
@@ -55,7 +55,7 @@ class Links {
   // These are Transport's. They are defined in leases.cpp.
   void note_crash(const Owner& maker);
   bool has_discovered(const Endpoint& viewer, const Endpoint& peer);
-  bool is_lively(const Endpoint& publisher, const Endpoint& subscription);
+  std::optional<Duration> silent_since(const Endpoint& publisher, const Endpoint& subscription);
 
   using PairTest = std::function<bool(const Endpoint&, const Endpoint&)>;
   /// `callback` is called when a partition's sides find one another, with a test of which pairs
@@ -97,18 +97,18 @@ class Links {
   void flush_all();
   void begin(Injection& injection);
 
-  /// Sets the timers at which a partition that begins now makes leases end.
+  /// Sets the timer at which a partition that begins now ends the participants' leases.
   void start_leases(Injection& partition);
   /// Lets the sides of a partition that has just healed find one another again.
   void rediscover(Injection& partition);
-  /// When a lease ends whose holder has crashed just now. The holder renewed it every `renewal`,
-  /// and with each message.
-  [[nodiscard]] Duration end_of_lease(Duration lease, Duration renewal, Duration last_sent_at,
-                                      uint32_t holder) const;
+  /// When something that crashed at `crashed_at` last renewed a lease. It did so every `period`,
+  /// and with each message. `id` tells it from others.
+  [[nodiscard]] Duration last_renewal(Duration crashed_at, Duration period, Duration last_sent_at,
+                                      uint32_t id) const;
 
   Bus& bus_;
   uint64_t seed_;
-  const VendorModel& vendor_ = vendor_from_environment();
+  const VendorModel& vendor_;
   OnDetour on_detour_;
   std::function<void(const PairTest&)> on_rediscovery_;
   std::list<Injection> injections_;

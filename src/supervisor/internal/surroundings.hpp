@@ -23,6 +23,8 @@ class Enclosure : public Resource {
 
   /// Nothing more is heard from it. In sim it has then left the graph and its threads are frozen.
   virtual void crash() = 0;
+  /// The supervisor has paused the node, or resumed it.
+  virtual void note_paused(bool is_paused) = 0;
 
   /// Lets its threads run, and tells them that ROS 2 is shutting down.
   virtual void release() = 0;

@@ -193,7 +193,9 @@ class RclcppInstance : public Instance {
       is_spinning_ = false;
       if (is_stopping() || !should_pause_) return;
       ward()->note_paused();
+      if (enclosure_) enclosure_->note_paused(true);
       lane_.serve([this] { return is_stopping() || !should_pause_; }, 2 * forever);
+      if (enclosure_) enclosure_->note_paused(false);
     }
   }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -176,6 +177,8 @@ struct World {
   uint64_t arrivals = 0;
   /// The context of each node that there has been.
   std::map<const Owner*, const rmw_context_t*> contexts;
+  /// The ids of the subscriptions that ignore local publications.
+  std::set<uint32_t> ignore_local;
   GraphListener listener;
 };
 
@@ -195,6 +198,10 @@ void for_each_known(const Endpoint& viewer, Role role, const std::string& name,
     }
   }
 }
+
+/// Whether the subscription ignores local publications, and the two are of one context in one
+/// process.
+bool is_ignored_as_local(const Endpoint& publisher, const Endpoint& subscription);
 
 /// Call it first in a function that a node may call in a loop until the answer changes, so that
 /// virtual time passes meanwhile.

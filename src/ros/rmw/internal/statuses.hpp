@@ -37,8 +37,12 @@ class Statuses {
 
   /// A message was sent or received, so the deadline starts again.
   void note_message();
-  /// A publisher has shown that it is alive.
+  /// A publisher has shown that it is alive, with a message or without.
+  void renew_lease();
+  /// The same without a message, so it tells the subscriptions itself.
   void assert_liveliness();
+  /// A subscription has had a sign of life from `publisher`.
+  void hear_from(const Endpoint& publisher);
   void follow_graph();
 
   /// How many endpoints it is matched with. If a publisher learns that the middleware has nobody to
@@ -50,6 +54,11 @@ class Statuses {
   [[nodiscard]] Role peer_role() const {
     return is_publisher() ? Role::Subscription : Role::Publisher;
   }
+  template <class Visit>
+  void for_each_peer(const Visit& visit) const;
+  /// When a subscription stops taking `publisher` for alive. Nothing if it has no opinion.
+  [[nodiscard]] std::optional<Duration> alive_until(const Endpoint& publisher) const;
+  void follow_liveliness();
   void set(rmw_event_type_t type, std::array<int32_t, 2> counts);
   void count(rmw_event_type_t type);
 
@@ -58,10 +67,14 @@ class Statuses {
   /// The ids of the endpoints that have been counted.
   std::set<uint32_t> met_;
   int32_t total_matched_ = 0;
+  /// When a subscription last heard from each publisher with manual liveliness, by the publisher's
+  /// id.
+  std::map<uint32_t, Duration> heard_at_;
 #ifdef REHEARSE_RMW_JAZZY
   bool listens_for_matches_ = false;
 #endif
   std::unique_ptr<Job> deadline_;
+  /// Runs when a publisher's own lease ends, or the next lease of a subscription's publishers.
   std::unique_ptr<Job> lease_;
 };
 
