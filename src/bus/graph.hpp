@@ -131,12 +131,6 @@ inline bool gets_history(const Qos& subscription) {
   return subscription.is_latched() && subscription.reliability == Reliability::Reliable;
 }
 
-/// For how long a message stays available to a subscription. Cyclone DDS applies the publisher's
-/// lifespan, and Fast DDS the subscription's too. `publisher` is null if it is not known.
-inline Duration lifespan_between(const Endpoint* publisher, const Qos& subscription) {
-  return std::min(publisher != nullptr ? publisher->qos.lifespan : forever, subscription.lifespan);
-}
-
 /// Whether requests flow from `client` to `server`, and responses back.
 inline bool serves(const Endpoint& server, const Endpoint& client) {
   return connects(client, server) && connects(server, client);

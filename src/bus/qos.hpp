@@ -26,7 +26,8 @@ struct Qos {
   Durability durability = Durability::Volatile;
   /// The longest gap between messages that is promised or asked for.
   Duration deadline = forever;
-  /// How long a message may wait in a queue, or for a late subscriber, before it is dropped.
+  /// How long a publisher's message may wait in a queue, or for a late subscriber, before it is
+  /// dropped.
   Duration lifespan = forever;
   Liveliness liveliness = Liveliness::Automatic;
   Duration lease_duration = forever;

@@ -69,7 +69,8 @@ TopicReader::TopicReader(Bus& bus, const Owner& owner, const std::string& topic,
 
 void TopicReader::receive(const Arrival& arrival) {
   const Duration sent = scheduler_.is_virtual() ? arrival.sent : arrival.time;
-  const Queued message{arrival.message, sent + lifespan_between(arrival.source, listing_->qos)};
+  const Queued message{arrival.message,
+                       sent + (arrival.source != nullptr ? arrival.source->qos.lifespan : forever)};
   if (queue_.size() == listing_->qos.depth) {
     queue_.pop_front();
     ++dropped_;

@@ -13,6 +13,7 @@ const VendorModel& vendor_from_environment() {
                                         .publisher_durability = Durability::TransientLocal,
                                         .has_content_filters = true,
                                         .uses_subscriptions_lease = true,
+                                        .uses_subscriptions_lifespan = true,
                                         .starts_alive = false,
                                         .matches_ignored_publishers = true};
   static constexpr VendorModel cyclone_dds{.participant_lease = 10s,
@@ -22,6 +23,7 @@ const VendorModel& vendor_from_environment() {
                                            .publisher_durability = Durability::Volatile,
                                            .has_content_filters = false,
                                            .uses_subscriptions_lease = false,
+                                           .uses_subscriptions_lifespan = false,
                                            .starts_alive = true,
                                            .matches_ignored_publishers = false};
   return environment("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp" ? cyclone_dds : fast_dds;

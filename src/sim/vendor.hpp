@@ -20,6 +20,8 @@ struct VendorModel {
   /// If set, a subscription judges publishers by its own liveliness lease, and without one reports
   /// nothing. Otherwise it judges each by the publisher's.
   bool uses_subscriptions_lease;
+  /// Whether a queued message expires by the subscription's lifespan, and not by the publisher's.
+  bool uses_subscriptions_lifespan;
   /// Whether a publisher with manual liveliness is alive before it has first asserted that.
   bool starts_alive;
   /// Whether a subscription that ignores local publications still counts as matched with them.

@@ -158,9 +158,11 @@ class OnDds : public ProgramRun {
 
  private:
   LaunchHandle start(size_t process) override {
-    return launch_process({GENERATED_PROGRAM, "--ros-args", "--disable-external-lib-logs", "-p",
-                           "seed:=" + std::to_string(program_seed), "-p",
-                           "index:=" + std::to_string(process)});
+    // Cyclone DDS waits a second for each publisher that a crashed process has not acknowledged.
+    return launch_process(
+        {GENERATED_PROGRAM, "--ros-args", "--disable-external-lib-logs", "-p",
+         "seed:=" + std::to_string(program_seed), "-p", "index:=" + std::to_string(process)},
+        {.shutdown_timeout = 30s});
   }
 
   bool follow(size_t steps) override {

@@ -138,6 +138,7 @@ class Generator {
     entity.kind = is_publisher ? Entity::Kind::Publisher : Entity::Kind::Subscription;
     entity.name = topic.name;
     choose_qos(entity.qos, topic, is_publisher);
+    avoid_faults_of_fast_dds(entity);
     entity.is_intra_process = entity.qos.history == RMW_QOS_POLICY_HISTORY_KEEP_LAST &&
                               entity.qos.durability == RMW_QOS_POLICY_DURABILITY_VOLATILE &&
                               dice_.one_in(3);
@@ -178,6 +179,28 @@ class Generator {
       qos.liveliness = RMW_QOS_POLICY_LIVELINESS_MANUAL_BY_TOPIC;
     if (topic.timing == Timing::ManualLease || topic.timing == Timing::AutomaticLease)
       qos.liveliness_lease_duration = period;
+  }
+
+  /// Fast DDS 2.9 keeps one record of a publisher's liveliness for each participant, and tells a
+  /// second subscription only of changes. It also takes any other participant's automatic assertion
+  /// for everybody's, and misses its own. docs/differences.md lists both.
+  void avoid_faults_of_fast_dds(Entity& entity) const {
+    const auto has_lease = [](const Entity& each) {
+      return each.qos.liveliness_lease_duration.nsec > 0;
+    };
+    const auto clashes = [&](const Entity& other) {
+      const bool is_automatic = std::min(entity.qos.liveliness, other.qos.liveliness) !=
+                                RMW_QOS_POLICY_LIVELINESS_MANUAL_BY_TOPIC;
+      const bool are_publishers =
+          entity.kind == Entity::Kind::Publisher && other.kind == entity.kind;
+      if (!has_lease(other)) return false;
+      if (are_publishers) return is_automatic && other.process != entity.process;
+      return other.process == entity.process && (is_automatic || other.kind == entity.kind);
+    };
+    if (has_lease(entity) && std::ranges::any_of(program_.entities, clashes)) {
+      entity.qos.liveliness = RMW_QOS_POLICY_LIVELINESS_SYSTEM_DEFAULT;
+      entity.qos.liveliness_lease_duration = {};
+    }
   }
 
   void send() {

@@ -59,6 +59,21 @@ SIM(OnFastDdsASubscriptionWithNoLeaseIsToldNothing) {
   refute_message("/alive", {.timeout = 1min});
 }
 
+/// What a subscription with no lifespan of its own makes of a message that waits past the
+/// publisher's.
+std::vector<int> heard_after_expiry() {
+  const auto slow = bare("slow", [](Bare& node) { node.relay("in", "out"); });
+  slow.inject(Fault::stall());
+  Scenario::publish("/in", number(1), {.qos = Qos{.lifespan = 1s}});
+  Scenario::sleep_for(2s);
+  slow.clear_fault();
+  return values(Scenario::messages<Int32>("/out"));
+}
+
+SIM(OnFastDdsAPublishersLifespanDoesNotEmptyAQueue) {
+  EXPECT_THAT(heard_after_expiry(), ElementsAre(1));
+}
+
 SIM(ABestEffortSubscriptionGetsNoLatchedMessage) {
   publish("/in", number(1), {.qos = Qos::latched()});
   bare("late",
@@ -214,6 +229,10 @@ SCENARIO_F(SimOfCyclone, HasItsDefaultsAndNoContentFilters, .world = World::Sim)
   bare("picky", [](Bare& node) { node.relay("n", "out", 10, filtered("data > 5")); });
   publish("/n", number(1));
   expect("/out");
+}
+
+SCENARIO_F(SimOfCyclone, AppliesThePublishersLifespan, .world = World::Sim) {
+  EXPECT_THAT(heard_after_expiry(), testing::IsEmpty());
 }
 
 SCENARIO_F(SimOfCyclone, HasItsParticipantLease, .world = World::Sim) {

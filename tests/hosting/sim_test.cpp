@@ -94,10 +94,11 @@ SIM(ABurstIsHandledInNoTime) {
 SIM(AQueueOverflowsAtItsDepthAndMessagesExpire) {
   std::vector<int> heard;
   bare("slow", [&](Bare& node) {
-    node.keep(node.create_subscription<Int32>("in", 3, [&](const Int32& in) {
-      heard.push_back(in.data);
-      std::this_thread::sleep_for(1s);
-    }));
+    node.keep(node.create_subscription<Int32>("in", rclcpp::QoS(3).lifespan(2500ms),
+                                              [&](const Int32& in) {
+                                                heard.push_back(in.data);
+                                                std::this_thread::sleep_for(1s);
+                                              }));
   });
   for (int i = 1; i <= 6; ++i) publish("/in", number(i), {.qos = Qos{.lifespan = 2500ms}});
   sleep_for(10s);

@@ -170,7 +170,8 @@ bool Inbox::is_behind_another(const Wait& wait) const {
 
 bool Inbox::check_ready() {
   const auto has_expired = [this](const Arrival& arrival) {
-    return scheduler().now() - arrival.sent >= lifespan_between(arrival.source, qos_);
+    const Qos& qos = world().vendor.uses_subscriptions_lifespan ? qos_ : arrival.source->qos;
+    return scheduler().now() - arrival.sent >= qos.lifespan;
   };
   while (!arrivals_.empty() && has_expired(arrivals_.front())) arrivals_.pop_front();
   return !arrivals_.empty();
