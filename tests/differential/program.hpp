@@ -150,7 +150,9 @@ class Generator {
       if (entity.qos.history == RMW_QOS_POLICY_HISTORY_SYSTEM_DEFAULT)
         entity.qos.history = RMW_QOS_POLICY_HISTORY_KEEP_LAST;
     }
-    if (dice_.one_in(5)) {
+    avoid_faults_of_cyclone_dds(entity);
+    // Whether a message that is filtered out counts as a sign of life depends on which end filters.
+    if (dice_.one_in(5) && entity.qos.liveliness != RMW_QOS_POLICY_LIVELINESS_MANUAL_BY_TOPIC) {
       entity.filter =
           one_of<const char*>({"data > %0", "data BETWEEN 2 AND 4", "NOT (data = 1 OR data = %0)",
                                "data = 1 OR data > 2 AND data < 5", "%0 <> data",
@@ -200,6 +202,29 @@ class Generator {
     if (has_lease(entity) && std::ranges::any_of(program_.entities, clashes)) {
       entity.qos.liveliness = RMW_QOS_POLICY_LIVELINESS_SYSTEM_DEFAULT;
       entity.qos.liveliness_lease_duration = {};
+    }
+  }
+
+  /// Cyclone DDS 0.10 also gives the history that one subscription asks for to the best-effort ones
+  /// of its participant. And history can keep a publisher with manual liveliness alive for good.
+  void avoid_faults_of_cyclone_dds(Entity& subscription) const {
+    if (subscription.qos.liveliness == RMW_QOS_POLICY_LIVELINESS_MANUAL_BY_TOPIC)
+      subscription.qos.durability = RMW_QOS_POLICY_DURABILITY_VOLATILE;
+    const auto is_best_effort = [](const Entity& each) {
+      return each.qos.reliability == RMW_QOS_POLICY_RELIABILITY_BEST_EFFORT;
+    };
+    const auto is_latched = [](const Entity& each) {
+      return each.qos.durability == RMW_QOS_POLICY_DURABILITY_TRANSIENT_LOCAL;
+    };
+    for (const Entity& other : program_.entities) {
+      const bool is_neighbour = other.kind == subscription.kind &&
+                                other.process == subscription.process &&
+                                other.name == subscription.name;
+      if (!is_neighbour) continue;
+      if (is_latched(other) && !is_best_effort(other) && is_best_effort(subscription))
+        subscription.qos.reliability = RMW_QOS_POLICY_RELIABILITY_RELIABLE;
+      if (is_best_effort(other) && !is_best_effort(subscription))
+        subscription.qos.durability = RMW_QOS_POLICY_DURABILITY_VOLATILE;
     }
   }
 

@@ -74,6 +74,22 @@ SIM(OnFastDdsAPublishersLifespanDoesNotEmptyAQueue) {
   EXPECT_THAT(heard_after_expiry(), ElementsAre(1));
 }
 
+SIM(AnIntraProcessPublisherWithNoSubscriberStartsNoDeadline) {
+  int misses = 0;
+  rclcpp::PublisherOptions options;
+  options.use_intra_process_comm = rclcpp::IntraProcessSetting::Enable;
+  options.event_callbacks.deadline_callback = [&](auto& /*event*/) { ++misses; };
+  const auto out =
+      bare("source", [](Bare& /*node*/) {})->advertise("n", rclcpp::QoS(1).deadline(1s), options);
+  out->publish(number(1));
+  sleep_for(1.5s);
+  EXPECT_EQ(misses, 0);
+  watch<Int32>("/n");
+  out->publish(number(2));
+  sleep_for(1.5s);
+  EXPECT_EQ(misses, 1);
+}
+
 SIM(ABestEffortSubscriptionGetsNoLatchedMessage) {
   publish("/in", number(1), {.qos = Qos::latched()});
   bare("late",

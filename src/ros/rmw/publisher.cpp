@@ -23,8 +23,7 @@ struct Publisher {
         witness(world().bus, writer.endpoint().name) {}
 
   void send(const AnyMessage& message) {
-    statuses.note_message();
-    statuses.renew_lease();
+    statuses.note_published();
     witness.note_message(message);
     writer.write(message);
   }

@@ -109,6 +109,30 @@ void Statuses::note_message() {
   }
 }
 
+template <class Visit>
+void Statuses::for_each_peer(const Visit& visit) const {
+  for_each_known(endpoint_, peer_role(), endpoint_.name, [&](const Endpoint& peer) {
+    const Endpoint& publisher = is_publisher() ? endpoint_ : peer;
+    const Endpoint& subscription = is_publisher() ? peer : endpoint_;
+    if (world().vendor.matches_ignored_publishers || !is_ignored_as_local(publisher, subscription))
+      visit(publisher, subscription);
+  });
+}
+
+void Statuses::note_published() {
+  // With intra-process communication and no subscriber, rclcpp would not have given it to the
+  // middleware.
+  bool reaches_middleware = endpoint_.intra_process == nullptr;
+  if (!reaches_middleware) {
+    for_each_peer([&](const Endpoint& publisher, const Endpoint& subscription) {
+      reaches_middleware = reaches_middleware || connects(publisher, subscription);
+    });
+  }
+  if (!reaches_middleware) return;
+  note_message();
+  renew_lease();
+}
+
 void Statuses::renew_lease() {
   if (!lease_) return;
   lease_->cancel();
@@ -130,16 +154,6 @@ void Statuses::hear_from(const Endpoint& publisher) {
   if (publisher.qos.liveliness != Liveliness::ManualByTopic) return;
   heard_at_[publisher.id] = scheduler().now();
   follow_liveliness();
-}
-
-template <class Visit>
-void Statuses::for_each_peer(const Visit& visit) const {
-  for_each_known(endpoint_, peer_role(), endpoint_.name, [&](const Endpoint& peer) {
-    const Endpoint& publisher = is_publisher() ? endpoint_ : peer;
-    const Endpoint& subscription = is_publisher() ? peer : endpoint_;
-    if (world().vendor.matches_ignored_publishers || !is_ignored_as_local(publisher, subscription))
-      visit(publisher, subscription);
-  });
 }
 
 std::optional<Duration> Statuses::alive_until(const Endpoint& publisher) const {

@@ -37,9 +37,9 @@ class Statuses {
 
   /// A message was sent or received, so the deadline starts again.
   void note_message();
-  /// A publisher has shown that it is alive, with a message or without.
-  void renew_lease();
-  /// The same without a message, so it tells the subscriptions itself.
+  /// A publisher has sent a message, which also shows that it is alive.
+  void note_published();
+  /// A publisher shows that without a message.
   void assert_liveliness();
   /// A subscription has had a sign of life from `publisher`.
   void hear_from(const Endpoint& publisher);
@@ -59,6 +59,7 @@ class Statuses {
   /// When a subscription stops taking `publisher` for alive. Nothing if it has no opinion.
   [[nodiscard]] std::optional<Duration> alive_until(const Endpoint& publisher) const;
   void follow_liveliness();
+  void renew_lease();
   void set(rmw_event_type_t type, std::array<int32_t, 2> counts);
   void count(rmw_event_type_t type);
 
