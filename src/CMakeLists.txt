@@ -2,9 +2,11 @@
 
 rehearse_add_layer(kernel PUBLIC Threads::Threads)
 rehearse_add_layer(threads OBJECT PUBLIC rehearse::kernel PRIVATE ${CMAKE_DL_LIBS})
+# In every build, since its malloc must reach a sanitizer's by a tail call.
+target_compile_options(rehearse_threads PRIVATE -O2)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[a-z,]*thread")
   # ThreadSanitizer calls this layer before it is ready to watch. What that calls must be inlined.
-  target_compile_options(rehearse_threads PRIVATE -fno-sanitize=thread -O2)
+  target_compile_options(rehearse_threads PRIVATE -fno-sanitize=thread)
 endif()
 find_path(REHEARSE_LIBDW_HEADERS elfutils/libdwfl.h REQUIRED)
 target_include_directories(rehearse_threads SYSTEM PRIVATE "${REHEARSE_LIBDW_HEADERS}")

@@ -33,7 +33,9 @@ void load_introspection() {
 }
 
 void run_a_node() {
-  const auto context = std::make_shared<rclcpp::Context>();
+  // On Humble a context and its graph listener own each other, so neither is ever freed. This keeps
+  // them reachable, or a leak checker would fail every scenario.
+  static const auto& context = *new std::shared_ptr(std::make_shared<rclcpp::Context>());
   const std::array argv{"--ros-args", "--disable-external-lib-logs"};
   context->init(argv.size(), argv.data());
   {

@@ -70,6 +70,10 @@ USE_AFTER_FREE(AVirtualCallOnADeletedObjectFails, "robot::") { robot::unloaded_p
 
 USE_AFTER_FREE(SoItDoesAfterManyOthers, "robot::") { robot::unloaded_plugin(100)->run(); }
 
+USE_AFTER_FREE(AndInCodeThatAllocatesAllTheTime, "robot::") {
+  robot::unloaded_plugin(10'000)->run();
+}
+
 USE_AFTER_FREE(ReadingThroughADanglingReferenceFails, "robot::grow()") {
   std::vector<int> numbers{7};
   const int& first = *hide(numbers.data());
@@ -89,7 +93,12 @@ USE_AFTER_FREE(AWriteIsFoundAtTheEnd, "robot::release()") { robot::released_bloc
 
 USE_AFTER_FREE(AWriteIsFoundWhenTheBlockIsUsedAgain, "robot::release()") {
   robot::released_block(1000)[50] = 1;
-  for (int i = 0; i < 1000; ++i) robot::released_block(1000);
+  std::vector<void*> blocks(400);
+  for (int round = 0; round < 2; ++round) {
+    for (void*& block : blocks) block = std::malloc(1000);
+    for (void* block : blocks) robot::release(block);
+    robot::released_block(30'000);
+  }
   _exit(0);
 }
 

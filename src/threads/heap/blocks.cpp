@@ -2,6 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <cerrno>
+
+#include "rehearse/kernel/override.hpp"
+
 namespace rehearse::threads {
 
 bool map_at(uintptr_t address, size_t bytes) {
@@ -10,10 +14,15 @@ bool map_at(uintptr_t address, size_t bytes) {
   return address_of(memory) == address;
 }
 
+void prefer_huge_pages(uintptr_t address, size_t bytes) {
+  const Override same_errno(errno, 0);
+  (void)madvise(pointer_to(address), bytes, MADV_HUGEPAGE);
+}
+
 bool AddressRange::map_up_to(uintptr_t end) {
-  constexpr size_t step = size_t{1} << 20;
-  const uintptr_t new_end = round_up(end, step);
+  const uintptr_t new_end = round_up(end, huge_page);
   if (new_end > limit_ || !map_at(mapped_end_, new_end - mapped_end_)) return false;
+  if (is_dense_ && mapped_end_ != start_) prefer_huge_pages(mapped_end_, new_end - mapped_end_);
   mapped_end_ = new_end;
   return true;
 }

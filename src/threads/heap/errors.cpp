@@ -33,13 +33,14 @@ std::string describe(const FreeCall& call) {
 }
 
 void abort_with(const MemoryError& error) {
-  const auto outside = Strand::step_outside();
   found_error = error;
   // A run in a process of its own has a handler for the signal, which writes the report.
   struct sigaction action{};
   sigaction(SIGABRT, nullptr, &action);
-  if (action.sa_handler == SIG_DFL)
+  if (action.sa_handler == SIG_DFL) {
+    const auto outside = Strand::step_outside();
     fmt::print(stderr, "{}\n{}\n", error.what, describe(error.free));
+  }
   std::abort();
 }
 

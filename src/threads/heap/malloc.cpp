@@ -32,14 +32,15 @@ namespace {
 
 constinit CallSites call_sites;
 
-/// The definitions that ours hide: libc's, another allocator's or a sanitizer's.
+/// The definitions that ours hide: libc's, another allocator's or a sanitizer's. A call from a
+/// noexcept function is a tail call only if it cannot throw.
 struct NextAllocator {
-  void* (*malloc)(size_t);
-  void* (*calloc)(size_t, size_t);
-  void* (*realloc)(void*, size_t);
-  void* (*memalign)(size_t, size_t);
-  size_t (*usable_size)(void*);
-  void (*free)(void*);
+  void* (*malloc)(size_t) noexcept;
+  void* (*calloc)(size_t, size_t) noexcept;
+  void* (*realloc)(void*, size_t) noexcept;
+  void* (*memalign)(size_t, size_t) noexcept;
+  size_t (*usable_size)(void*) noexcept;
+  void (*free)(void*) noexcept;
 };
 
 template <class Function>
@@ -69,28 +70,29 @@ Function* next_operator(const char* mangled_name) {
   return next;
 }
 
-struct Request {
-  size_t bytes;
-  void* caller;
-  size_t alignment = block_alignment;
-  bool must_be_zero = false;
-};
+using Placement = CallSites::Placement;
 
-/// Returns nothing if the next allocator must serve the request, and null if there is no memory.
-[[gnu::always_inline]] inline std::optional<void*> allocate(Arena& arena, const Request& request) {
-  if (!arena.is_enabled || captive() == nullptr) return std::nullopt;
-  const auto [bytes, caller, alignment, must_be_zero] = request;
-  const CallSites::Placement placement = call_sites.place(caller, bytes);
-  if (placement == CallSites::Placement::Libc) return std::nullopt;
+/// Where to allocate. Callers pass a request for libc on with a tail call, since a sanitizer looks
+/// at who called it: LeakSanitizer, for one, ignores what the loader allocates.
+Placement place(const Arena& arena, size_t bytes, void* caller) {
+  if (!arena.is_enabled || captive() == nullptr) return Placement::Libc;
+  return call_sites.place(caller, bytes);
+}
+
+/// Returns null if there is no memory.
+void* allocate(Arena& arena, Placement placement, size_t bytes, size_t alignment = block_alignment,
+               bool must_be_zero = false) {
   void* block = nullptr;
-  if (placement == CallSites::Placement::OwnPage ||
+  if (placement == Placement::OwnPage ||
       std::max(bytes, alignment) > SmallHeap::largest_block / 2) {
     fail_if_poison(bytes);
     block = arena.pages.allocate(bytes, alignment, must_be_zero);
-  } else if (alignment > block_alignment) {
-    block = arena.small.allocate_aligned(bytes, alignment);
   } else {
-    block = arena.small.allocate(bytes);
+    const bool is_checked_fully = placement == Placement::CheckedFully;
+    block = alignment > block_alignment
+                ? arena.small.allocate_aligned(bytes, alignment, is_checked_fully)
+                : arena.small.allocate(bytes, is_checked_fully);
+    if (must_be_zero && block != nullptr) std::memset(block, 0, bytes);
   }
   if (block == nullptr) errno = ENOMEM;
   return block;
@@ -113,16 +115,17 @@ bool deallocate(void* pointer, void* caller) {
   return true;
 }
 
-void* allocate_unaligned(size_t bytes, void* caller) {
-  const std::optional<void*> block = allocate(arena_for_malloc, {bytes, caller});
-  return block ? *block : next_allocator().malloc(bytes);
+void* allocate_unaligned(size_t bytes, void* caller) noexcept {
+  const Placement placement = place(arena_for_malloc, bytes, caller);
+  if (placement == Placement::Libc) return next_allocator().malloc(bytes);
+  return allocate(arena_for_malloc, placement, bytes);
 }
 
-void* allocate_aligned(size_t alignment, size_t bytes, void* caller) {
-  if (alignment > PageHeap::capacity) return next_allocator().memalign(alignment, bytes);
-  const std::optional<void*> block =
-      allocate(arena_for_malloc, {bytes, caller, std::bit_ceil(alignment)});
-  return block ? *block : next_allocator().memalign(alignment, bytes);
+void* allocate_aligned(size_t alignment, size_t bytes, void* caller) noexcept {
+  const Placement placement = place(arena_for_malloc, bytes, caller);
+  if (placement == Placement::Libc || alignment > PageHeap::capacity)
+    return next_allocator().memalign(alignment, bytes);
+  return allocate(arena_for_malloc, placement, bytes, std::bit_ceil(alignment));
 }
 
 }  // namespace
@@ -149,12 +152,10 @@ extern "C" {
 }
 
 [[gnu::weak]] void* calloc(size_t count, size_t size) noexcept {
-  size_t bytes = 0;
-  if (__builtin_mul_overflow(count, size, &bytes)) return next_allocator().calloc(count, size);
-  const std::optional<void*> block =
-      allocate(arena_for_malloc,
-               {.bytes = bytes, .caller = __builtin_return_address(0), .must_be_zero = true});
-  return block ? *block : next_allocator().calloc(count, size);
+  const Placement placement = place(arena_for_malloc, count * size, __builtin_return_address(0));
+  const bool overflows = size != 0 && count > SIZE_MAX / size;
+  if (placement == Placement::Libc || overflows) return next_allocator().calloc(count, size);
+  return allocate(arena_for_malloc, placement, count * size, block_alignment, true);
 }
 
 [[gnu::weak]] void* realloc(void* pointer, size_t bytes) noexcept {
@@ -207,11 +208,10 @@ void rehearse_free(void* pointer) noexcept {
 // libstdc++'s other forms of the operators call these, or aligned_alloc and free.
 
 [[gnu::weak]] void* operator new(size_t bytes) {
+  const Placement placement = place(arena_for_new, bytes, __builtin_return_address(0));
+  if (placement == Placement::Libc) return next_operator<void*(size_t)>("_Znwm")(bytes);
   for (;;) {
-    const std::optional<void*> block =
-        allocate(arena_for_new, {bytes, __builtin_return_address(0)});
-    if (!block) return next_operator<void*(size_t)>("_Znwm")(bytes);
-    if (*block != nullptr) return *block;
+    if (void* block = allocate(arena_for_new, placement, bytes)) return block;
     if (std::get_new_handler() == nullptr) throw std::bad_alloc();
     std::get_new_handler()();
   }

@@ -15,15 +15,19 @@ void* PageHeap::allocate(size_t bytes, size_t alignment, bool must_be_zero) {
   if (bytes > capacity || alignment > capacity) return nullptr;
   const auto outside = Strand::step_outside();
   if (lists_ == nullptr) lists_ = new Lists;
-  const size_t page = getpagesize();
+  // Huge pages make it far quicker to protect an image.
+  const size_t page = bytes > 2 * huge_page ? huge_page : getpagesize();
   const size_t size = round_up(size_of_class(size_class_for(bytes)), page);
+  uintptr_t address = 0;
   if (Block* block = reuse(size, alignment, must_be_zero)) {
     block->free.reset();
-    return pointer_to(block->address);
-  }
-  const uintptr_t address = range_.take(size, std::max(alignment, page));
-  if (address != 0)
+    address = block->address;
+  } else {
+    address = range_.take(size, std::max(alignment, page));
+    if (address == 0) return nullptr;
     lists_->blocks.emplace_hint(lists_->blocks.end(), address, Block{address, size});
+  }
+  if (page == huge_page) prefer_huge_pages(address, size);
   return pointer_to(address);
 }
 

@@ -7,8 +7,8 @@ constexpr const char* overflow = "heap overflow: something wrote past the end of
 
 }  // namespace
 
-void* SmallHeap::allocate_aligned(size_t bytes, size_t alignment) {
-  const uintptr_t block = address_of(allocate(bytes + alignment));
+void* SmallHeap::allocate_aligned(size_t bytes, size_t alignment, bool is_checked_fully) {
+  const uintptr_t block = address_of(allocate(bytes + alignment, is_checked_fully));
   const uintptr_t address = round_up(block, alignment);
   if (address != block) header_of(address) = {address, 0, State::Aligned, link_to(block), 0};
   return pointer_to(address);
@@ -21,11 +21,8 @@ size_t SmallHeap::usable_size(const void* pointer) const {
 
 void SmallHeap::check_freed_blocks() const {
   const auto check_list = [this](Link first) {
-    for (Link link = first; link != 0; link = header_of(address_at(link)).next) {
-      const Header& header = header_of(address_at(link));
-      if (header.state != State::Freed) abort_with({overflow});
-      check_poison<false>(address_at(link), size_of_class(header.size_class));
-    }
+    for (Link link = first; link != 0; link = header_of(address_at(link)).next)
+      check_poison<false>(address_at(link));
   };
   check_list(oldest_);
   for (const Link first : reusable_) check_list(first);
@@ -34,8 +31,7 @@ void SmallHeap::check_freed_blocks() const {
 uintptr_t SmallHeap::find_block(uintptr_t address) const {
   for (uintptr_t block = range_.start() + sizeof(Header); range_.contains(block);) {
     const Header& header = header_of(block);
-    if (header.state != State::Freed && (header.state != State::InUse || header.address != block))
-      break;
+    if (!header.is_freed() && (header.state != State::InUse || header.address != block)) break;
     const uintptr_t end = block + size_of_class(header.size_class);
     if (address < end) return block;
     block = end + sizeof(Header);
@@ -45,7 +41,7 @@ uintptr_t SmallHeap::find_block(uintptr_t address) const {
 
 std::optional<FreeCall> SmallHeap::find_free(uintptr_t address) const {
   const uintptr_t block = range_.contains(address) ? find_block(address) : 0;
-  if (block == 0 || header_of(block).state != State::Freed) return std::nullopt;
+  if (block == 0 || !header_of(block).is_freed()) return std::nullopt;
   return free_call_of(block);
 }
 
@@ -55,7 +51,7 @@ void SmallHeap::fail_on_free(uintptr_t address) const {
 }
 
 void SmallHeap::fail_on_write(uintptr_t address) {
-  if (header_of(address).state != State::Freed) abort_with({overflow});
+  if (!header_of(address).is_freed()) abort_with({overflow});
   abort_with(
       {"use after free: something wrote to a block after it was freed. The write came "
        "earlier than the stack below, and AddressSanitizer can show it.",

@@ -12,6 +12,7 @@ namespace rehearse::threads {
 
 inline constexpr size_t block_alignment = 16;
 inline constexpr size_t gibibyte = size_t{1} << 30;
+inline constexpr size_t huge_page = size_t{2} << 20;
 
 inline uintptr_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
@@ -42,8 +43,13 @@ constexpr size_t size_of_class(unsigned index) {
 /// works under `ulimit -v`.
 class AddressRange {
  public:
-  constexpr AddressRange(uintptr_t start, size_t size)
-      : start_(start), limit_(start + size), next_(start), mapped_end_(start) {}
+  /// One that `is_dense` has all of its pages in use, so it gets huge pages once it has grown.
+  constexpr AddressRange(uintptr_t start, size_t size, bool is_dense)
+      : start_(start),
+        limit_(start + size),
+        next_(start),
+        mapped_end_(start),
+        is_dense_(is_dense) {}
 
   /// Returns the address of zeroed memory, or 0 if there is none left.
   uintptr_t take(size_t bytes, size_t alignment) {
@@ -63,7 +69,11 @@ class AddressRange {
   uintptr_t limit_;
   uintptr_t next_;
   uintptr_t mapped_end_;
+  bool is_dense_;
 };
+
+/// Asks for huge pages, which the system need not give.
+void prefer_huge_pages(uintptr_t address, size_t bytes);
 
 /// Maps zeroed memory at exactly `address`, unless something is there. Returns whether it has.
 bool map_at(uintptr_t address, size_t bytes);

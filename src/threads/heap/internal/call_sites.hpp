@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -8,30 +9,40 @@
 
 namespace rehearse::threads {
 
-/// Decides where a small block goes, from the code that allocates it.
+/// Decides how closely a block is checked, from the code that allocates it.
 ///
 /// Only a block with a page of its own shows every read after it is freed, but pages are too slow
-/// for all. A mistake is usually made the first time that its code runs, so the first few blocks
-/// from each place in the user's own code get one.
+/// for all. Even the quarantine would slow Nav2 down by a fifth, through cache misses. A mistake is
+/// usually made the first times that its code runs, so each place in the code gets the closest
+/// checks for its first blocks, and later for a sample.
 class CallSites {
  public:
-  enum class Placement : uint8_t { SharedPage, OwnPage, Libc };
+  enum class Placement : uint8_t { OwnPage, CheckedFully, CheckedLightly, Libc };
 
   /// `caller` is the return address of `new` or `malloc`.
   Placement place(void* caller, size_t bytes) {
     Site* site = &sites_[(address_of(caller) * 0x9E37'79B9'7F4A'7C15) >> (64 - index_bits)];
     if (site->caller != caller) [[unlikely]]
       site = find_or_add(site, caller);
-    if (site == nullptr || site->origin == Origin::System) return Placement::SharedPage;
+    if (site == nullptr) return Placement::CheckedFully;
     // What the loader allocates depends on paths, and on what earlier tests have loaded.
     if (site->origin == Origin::Loader) return Placement::Libc;
-    uint8_t& count = site->own_pages[size_class_for(bytes) % site->own_pages.size()];
-    return count < pages_per_site && take_page(count) ? Placement::OwnPage : Placement::SharedPage;
+    if (site->origin == Origin::User) {
+      uint8_t& count = site->own_pages[size_class_for(bytes) % site->own_pages.size()];
+      if (count < pages_per_site && take_page(count)) return Placement::OwnPage;
+    }
+    if (site->checked_lines < lines_per_site) {
+      site->checked_lines += 1 + (std::min<size_t>(bytes, 8192) / 64);
+      return Placement::CheckedFully;
+    }
+    // A prime, so that the sample does not always fall on the same step of a loop.
+    return ++later_blocks_ % 251 == 0 ? Placement::CheckedFully : Placement::CheckedLightly;
   }
 
  private:
   static constexpr unsigned index_bits = 13;
   static constexpr uint8_t pages_per_site = 4;
+  static constexpr uint16_t lines_per_site = 4096;
 
   enum class Origin : uint8_t { User, System, Loader };
 
@@ -39,7 +50,9 @@ class CallSites {
     void* caller;
     Origin origin;
     /// Counted apart for different sizes, since one function of a container serves many callers.
-    std::array<uint8_t, 7> own_pages;
+    std::array<uint8_t, 5> own_pages;
+    /// The cache lines of its blocks that were checked fully.
+    uint16_t checked_lines;
   };
 
   /// Probes from `first`. Returns null if the table is full.
@@ -50,6 +63,7 @@ class CallSites {
   std::array<Site, size_t{1} << index_bits> sites_{};
   size_t site_count_ = 0;
   size_t page_count_ = 0;
+  uint32_t later_blocks_ = 0;
 };
 
 }  // namespace rehearse::threads

@@ -15,7 +15,7 @@ class PageHeap {
  public:
   static constexpr size_t capacity = 64 * gibibyte;
 
-  explicit constexpr PageHeap(uintptr_t start) : range_(start, capacity) {}
+  explicit constexpr PageHeap(uintptr_t start) : range_(start, capacity, false) {}
 
   [[nodiscard]] bool contains(const void* pointer) const {
     return range_.contains(address_of(pointer));

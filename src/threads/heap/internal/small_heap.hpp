@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "rehearse/threads/heap/internal/blocks.hpp"
 
@@ -20,41 +21,46 @@ class SmallHeap {
   static constexpr uintptr_t first_start = 192 * gibibyte;
   static constexpr size_t capacity = 16 * gibibyte;
 
-  explicit constexpr SmallHeap(uintptr_t start) : range_(start, capacity) {}
+  explicit constexpr SmallHeap(uintptr_t start) : range_(start, capacity, true) {}
 
   [[nodiscard]] bool contains(const void* pointer) const {
     return range_.contains(address_of(pointer));
   }
 
-  /// Returns zeroed memory, or null.
-  void* allocate(size_t bytes) {
+  /// Returns null if there is no memory. No poison is left in the block. Unless it
+  /// `is_checked_fully`, it will skip the quarantine and be poisoned only at its start.
+  void* allocate(size_t bytes, bool is_checked_fully) {
     const unsigned size_class = size_class_for(bytes);
-    const size_t size = size_of_class(size_class);
     uintptr_t address = 0;
     if (Link& first = reusable_[size_class]; first != 0) {
       address = address_at(first);
-      check_poison<true>(address, size);
+      check_poison<true>(address);
       first = header_of(address).next;
+      prefetch(first);
     } else {
-      address = range_.take(sizeof(Header) + size, block_alignment);
+      address = range_.take(sizeof(Header) + size_of_class(size_class), block_alignment);
       if (address == 0) return nullptr;
       address += sizeof(Header);
     }
-    header_of(address) = {address, size_class, State::InUse, 0, 0};
+    header_of(address) = {address, size_class, State::InUse, 0, is_checked_fully ? 1U : 0U};
     return pointer_to(address);
   }
 
   /// `bytes + alignment` must be at most `largest_block`.
-  void* allocate_aligned(size_t bytes, size_t alignment);
+  void* allocate_aligned(size_t bytes, size_t alignment, bool is_checked_fully);
 
   void free(void* pointer, void* caller) {
     const uintptr_t address = block_in_use(pointer);
     Header& header = header_of(address);
     const size_t size = size_of_class(header.size_class);
-    header = {address_of(caller), header.size_class, State::Freed, 0, ++frees_};
+    const bool is_checked_fully = header.serial != 0;
+    const State state =
+        is_checked_fully || size <= always_poisoned ? State::Freed : State::FreedInPart;
+    header = {address_of(caller), header.size_class, state, 0, ++frees_};
     note_free(free_id(address, frees_));
     const WordPair poison = poison_for(address);
-    for (WordPair& pair : words_of(address, size)) pair = poison;
+    for (WordPair& pair : poisoned_words(address)) pair = poison;
+    if (!is_checked_fully) return make_reusable(link_to(address));
 
     (newest_ != 0 ? header_of(address_at(newest_)).next : oldest_) = link_to(address);
     newest_ = link_to(address);
@@ -79,6 +85,7 @@ class SmallHeap {
 
  private:
   static constexpr size_t quarantine_size = size_t{256} << 10;
+  static constexpr size_t always_poisoned = 64;
   static constexpr uint64_t poison_mark = 0xFFFF'8000'0000'0000;
 
   /// A block's distance from the start of the heap, in units of `block_alignment`. 0 is no block.
@@ -89,6 +96,8 @@ class SmallHeap {
   enum class State : uint8_t {
     InUse = 0xB5,
     Freed = 0xD3,
+    /// Only its first `always_poisoned` bytes are poisoned.
+    FreedInPart = 0xC9,
     /// It comes before an aligned address inside a block, and `next` is that block.
     Aligned = 0xA7,
   };
@@ -101,12 +110,20 @@ class SmallHeap {
     State state : 8;
     /// In the quarantine, or among the reusable blocks of its size.
     Link next;
+    /// Once the block is freed, it counts the calls of `free`. Before, 1 if it is checked fully.
     uint32_t serial;
+
+    [[nodiscard]] bool is_freed() const {
+      return state == State::Freed || state == State::FreedInPart;
+    }
   };
   static_assert(sizeof(Header) == block_alignment);
 
   static Header& header_of(uintptr_t address) { return pointer_to<Header>(address)[-1]; }
-  static std::span<WordPair> words_of(uintptr_t address, size_t size) {
+  static std::span<WordPair> poisoned_words(uintptr_t address) {
+    const Header& header = header_of(address);
+    const size_t size =
+        header.state == State::Freed ? size_of_class(header.size_class) : always_poisoned;
     return {pointer_to<WordPair>(address), size / sizeof(WordPair)};
   }
   static FreeCall free_call_of(uintptr_t address) {
@@ -121,15 +138,15 @@ class SmallHeap {
   }
 
   template <bool AlsoZero>
-  static void check_poison(uintptr_t address, size_t size) {
+  static void check_poison(uintptr_t address) {
+    if (!header_of(address).is_freed()) fail_on_write(address);
     const WordPair poison = poison_for(address);
     WordPair changes{};
-    for (WordPair& pair : words_of(address, size)) {
+    for (WordPair& pair : poisoned_words(address)) {
       changes |= pair ^ poison;
       if constexpr (AlsoZero) pair = WordPair{};
     }
-    if ((changes[0] | changes[1]) != 0 || header_of(address).state != State::Freed) [[unlikely]]
-      fail_on_write(address);
+    if ((changes[0] | changes[1]) != 0) fail_on_write(address);
   }
 
   [[nodiscard]] Link link_to(uintptr_t address) const {
@@ -149,14 +166,22 @@ class SmallHeap {
     fail_on_free(address);
   }
 
+  void prefetch(Link link) const {
+    __builtin_prefetch(&header_of(address_at(link)), 1);
+    __builtin_prefetch(pointer_to(address_at(link) + always_poisoned - block_alignment), 1);
+  }
+
+  void make_reusable(Link link) {
+    Header& header = header_of(address_at(link));
+    header.next = std::exchange(reusable_[header.size_class], link);
+  }
+
   void release_oldest() {
-    Header& header = header_of(address_at(oldest_));
-    if (header.state != State::Freed) fail_on_write(address_at(oldest_));
+    const Header& header = header_of(address_at(oldest_));
+    if (!header.is_freed()) fail_on_write(address_at(oldest_));
     quarantined_bytes_ -= size_of_class(header.size_class);
-    const Link released = oldest_;
-    oldest_ = header.next;
-    header.next = reusable_[header.size_class];
-    reusable_[header.size_class] = released;
+    make_reusable(std::exchange(oldest_, header.next));
+    prefetch(oldest_);
   }
 
   /// The start of the block that holds `address`, or 0 if a header on the way is damaged.
