@@ -38,7 +38,11 @@ bool wait_on(Strand& self, const void* address, const Obstacle& obstacle, Durati
     self.note_poll();
     return false;
   }
-  waiters_near(address).push_back({address, &self});
+  {
+    // Which list grows depends on address randomization, so that must not show in the fixed heap.
+    const auto outside = Strand::step_outside();
+    waiters_near(address).push_back({address, &self});
+  }
   if (self.block(obstacle, deadline)) return true;
   std::erase_if(waiters_near(address),
                 [&](const Waiter& waiter) { return waiter.strand == &self; });

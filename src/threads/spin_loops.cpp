@@ -137,13 +137,13 @@ class FastTimer {
     for (Duration interval = 30us; is_running_; interval *= 2) {
       due_ = real_time() + interval;
       const itimerspec once{{}, {due_ / 1s, (due_ % 1s).count()}};
-      timer_settime(timer_, TIMER_ABSTIME, &once, nullptr);
+      (void)timer_settime(timer_, TIMER_ABSTIME, &once, nullptr);
       if (due_ - real_time() > interval / 2) break;
     }
   }
 
   void stop() {
-    if (std::exchange(is_running_, false)) timer_delete(timer_);
+    if (std::exchange(is_running_, false)) (void)timer_delete(timer_);
   }
 
  private:

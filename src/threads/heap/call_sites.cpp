@@ -17,7 +17,7 @@ CallSites::Site* CallSites::find_or_add(Site* first, void* caller) {
   }
   if (site_count_ == sites_.size() * 3 / 4) return nullptr;
   ++site_count_;
-  sites_[index] = {caller, origin_of(caller), {}, 0};
+  sites_[index] = {caller, origin_of(caller), {}, 0, 0};
   return &sites_[index];
 }
 

@@ -36,7 +36,7 @@ PageHeap::Block* PageHeap::reuse(size_t size, size_t alignment, bool must_be_zer
     return block->size == size && block->address % alignment == 0;
   };
   auto& reusable = lists_->reusable;
-  if (const auto found = std::find_if(reusable.rbegin(), reusable.rend(), fits);
+  if (const auto found = std::ranges::find_if(reusable.rbegin(), reusable.rend(), fits);
       found != reusable.rend()) {
     Block* block = *found;
     if (mprotect(pointer_to(block->address), size, PROT_READ | PROT_WRITE) != 0) return nullptr;

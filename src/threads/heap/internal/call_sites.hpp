@@ -36,7 +36,10 @@ class CallSites {
       return Placement::CheckedFully;
     }
     // A prime, so that the sample does not always fall on the same step of a loop.
-    return ++later_blocks_ % 251 == 0 ? Placement::CheckedFully : Placement::CheckedLightly;
+    constexpr uint8_t blocks_per_sample = 251;
+    if (++site->unchecked_blocks < blocks_per_sample) return Placement::CheckedLightly;
+    site->unchecked_blocks = 0;
+    return Placement::CheckedFully;
   }
 
  private:
@@ -50,7 +53,9 @@ class CallSites {
     void* caller;
     Origin origin;
     /// Counted apart for different sizes, since one function of a container serves many callers.
-    std::array<uint8_t, 5> own_pages;
+    std::array<uint8_t, 4> own_pages;
+    /// Since the last sample.
+    uint8_t unchecked_blocks;
     /// The cache lines of its blocks that were checked fully.
     uint16_t checked_lines;
   };
@@ -63,7 +68,6 @@ class CallSites {
   std::array<Site, size_t{1} << index_bits> sites_{};
   size_t site_count_ = 0;
   size_t page_count_ = 0;
-  uint32_t later_blocks_ = 0;
 };
 
 }  // namespace rehearse::threads
