@@ -7,6 +7,7 @@ target_link_libraries(cyclone_peer PRIVATE cyclone_types CycloneDDS::ddsc)
 target_include_directories(cyclone_peer SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_library(slow_plugin MODULE programs/slow_plugin.cpp)
+add_library(erratic_plugin MODULE programs/erratic_plugin.cpp)
 find_package(OpenMP COMPONENTS CXX QUIET)
 add_library(openmp_plugin MODULE programs/openmp_plugin.cpp)
 target_link_libraries(openmp_plugin PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
@@ -44,8 +45,8 @@ add_test_folder(reports)
 add_test_folder(ros_demos example_interfaces action_tutorials_interfaces)
 add_test_folder(threads ${CMAKE_DL_LIBS})
 target_compile_definitions(threads_test PRIVATE SLOW_PLUGIN="$<TARGET_FILE:slow_plugin>"
-  OPENMP_PLUGIN="$<TARGET_FILE:openmp_plugin>")
-add_dependencies(threads_test slow_plugin openmp_plugin)
+  ERRATIC_PLUGIN="$<TARGET_FILE:erratic_plugin>" OPENMP_PLUGIN="$<TARGET_FILE:openmp_plugin>")
+add_dependencies(threads_test slow_plugin erratic_plugin openmp_plugin)
 
 add_live_tests(live "usage_test;supervision_test;cleaner_test;drone_test")
 

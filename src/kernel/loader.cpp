@@ -1,11 +1,10 @@
 #include "rehearse/kernel/loader.hpp"
 
-#include <execinfo.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <unwind.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <span>
 
@@ -41,12 +40,18 @@ Image find_loader() {
 bool is_inside_loader() {
   const auto outside = Strand::step_outside();
   static const Image loader = find_loader();
-  std::array<void*, 64> frames{};
-  const int count = backtrace(frames.data(), frames.size());
-  return std::any_of(frames.begin(), frames.begin() + count, [](void* frame) {
-    const auto address = reinterpret_cast<uintptr_t>(frame);
-    return address >= loader.start && address < loader.end;
-  });
+  struct Walk {
+    int frames_left = 64;
+    bool has_found = false;
+  } walk;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& [frames_left, has_found] = *static_cast<Walk*>(data);
+        has_found = _Unwind_GetIP(frame) >= loader.start && _Unwind_GetIP(frame) < loader.end;
+        return has_found || --frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &walk);
+  return walk.has_found;
 }
 
 }  // namespace rehearse

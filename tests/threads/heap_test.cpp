@@ -1,5 +1,6 @@
 // The heap of a sim run: it is a correct allocator, and it reports the misuse of freed memory.
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -201,6 +202,13 @@ SCENARIO(Heap, LockingAllMemoryCommitsNone) {
   const long before = peak_megabytes();
   EXPECT_EQ(mlockall(MCL_CURRENT | MCL_FUTURE), 0);
   EXPECT_LT(peak_megabytes() - before, 10);
+}
+
+// The search fails if two runs publish different addresses.
+SCENARIO(Heap, IsNotMovedByWhatALibraryAllocatesAsItLoads, .seeds = 2) {
+  ASSERT_NE(dlopen(ERRATIC_PLUGIN, RTLD_NOW), nullptr);
+  const std::vector<std::vector<char> > blocks(10, std::vector<char>(100));
+  feed("/address", {static_cast<int>(reinterpret_cast<uintptr_t>(blocks.back().data()))});
 }
 
 TEST(Heap, HasTheSameAddressesWhenAddressSpaceIsLimited) {

@@ -9,6 +9,7 @@
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/scenario/isolation/internal/child.hpp"
 #include "rehearse/scenario/isolation/internal/parent.hpp"
+#include "rehearse/threads/stack.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' name.
 extern "C" [[gnu::weak]] int __lsan_do_recoverable_leak_check();
@@ -33,8 +34,9 @@ std::string gist_of(const std::string& text) {
 TestStand::TestStand(const detail::Definition& definition, const Settings& settings)
     : definition_(definition), settings_(settings), has_threads_(has_other_threads()) {
   if (ros_plugin != nullptr) ros_plugin->warm_up();
-  // It loads the unwinder, which each run's process would otherwise do again.
+  // These set up the unwinder, which each run's process would otherwise do again.
   (void)is_inside_loader();
+  (void)current_stack();
 }
 
 Outcome TestStand::run_first() { return run(settings_); }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "rehearse/kernel/loader.hpp"
 #include "rehearse/threads/heap/internal/blocks.hpp"
 
 namespace rehearse::threads {
@@ -24,9 +25,12 @@ class CallSites {
     Site* site = &sites_[(address_of(caller) * 0x9E37'79B9'7F4A'7C15) >> (64 - index_bits)];
     if (site->caller != caller) [[unlikely]]
       site = find_or_add(site, caller);
+    // What the loader and libraries' initializers allocate depends on paths, on what earlier tests
+    // have loaded, and even on real time: libhwy, which Nav2 loads, measures the CPU's timer.
+    const bool is_loader = site != nullptr && site->origin == Origin::Loader;
+    is_loading_ = is_loader || (is_loading_ && is_inside_loader());
+    if (is_loading_) return Placement::Libc;
     if (site == nullptr) return Placement::CheckedFully;
-    // What the loader allocates depends on paths, and on what earlier tests have loaded.
-    if (site->origin == Origin::Loader) return Placement::Libc;
     if (site->origin == Origin::User) {
       uint8_t& count = site->own_pages[size_class_for(bytes) % site->own_pages.size()];
       if (count < pages_per_site && take_page(count)) return Placement::OwnPage;
@@ -68,6 +72,8 @@ class CallSites {
   std::array<Site, size_t{1} << index_bits> sites_{};
   size_t site_count_ = 0;
   size_t page_count_ = 0;
+  /// The loader allocates before it runs initializers, so the stack is searched only after that.
+  bool is_loading_ = false;
 };
 
 }  // namespace rehearse::threads
