@@ -1,5 +1,6 @@
 // The heap of a sim run: it is a correct allocator, and it reports the misuse of freed memory.
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -70,6 +71,10 @@ USE_AFTER_FREE(AVirtualCallOnADeletedObjectFails, "robot::") { robot::unloaded_p
 
 USE_AFTER_FREE(SoItDoesAfterManyOthers, "robot::") { robot::unloaded_plugin(100)->run(); }
 
+USE_AFTER_FREE(AndInCodeThatAllocatesAllTheTime, "robot::") {
+  robot::unloaded_plugin(10'000)->run();
+}
+
 USE_AFTER_FREE(ReadingThroughADanglingReferenceFails, "robot::grow()") {
   std::vector<int> numbers{7};
   const int& first = *hide(numbers.data());
@@ -89,7 +94,12 @@ USE_AFTER_FREE(AWriteIsFoundAtTheEnd, "robot::release()") { robot::released_bloc
 
 USE_AFTER_FREE(AWriteIsFoundWhenTheBlockIsUsedAgain, "robot::release()") {
   robot::released_block(1000)[50] = 1;
-  for (int i = 0; i < 1000; ++i) robot::released_block(1000);
+  std::vector<void*> blocks(400);
+  for (int round = 0; round < 2; ++round) {
+    for (void*& block : blocks) block = std::malloc(1000);
+    for (void* block : blocks) robot::release(block);
+    robot::released_block(30'000);
+  }
   _exit(0);
 }
 
@@ -192,6 +202,13 @@ SCENARIO(Heap, LockingAllMemoryCommitsNone) {
   const long before = peak_megabytes();
   EXPECT_EQ(mlockall(MCL_CURRENT | MCL_FUTURE), 0);
   EXPECT_LT(peak_megabytes() - before, 10);
+}
+
+// The search fails if two runs publish different addresses.
+SCENARIO(Heap, IsNotMovedByWhatALibraryAllocatesAsItLoads, .seeds = 2) {
+  ASSERT_NE(dlopen(ERRATIC_PLUGIN, RTLD_NOW), nullptr);
+  const std::vector<std::vector<char> > blocks(10, std::vector<char>(100));
+  feed("/address", {static_cast<int>(reinterpret_cast<uintptr_t>(blocks.back().data()))});
 }
 
 TEST(Heap, HasTheSameAddressesWhenAddressSpaceIsLimited) {
