@@ -28,7 +28,7 @@ Hosted<Bare> launch_beater(const rclcpp::QoS& qos) {
 /// Publishes on "alive" how many publishers of "beat" are.
 Hosted<Bare> launch_monitor(const rclcpp::QoS& qos = leased(2s)) {
   Scenario::watch<Int32>("/alive");
-  return bare("monitor", [](Bare& node) {
+  return bare("monitor", [&](Bare& node) {
     rclcpp::SubscriptionOptions options;
     options.event_callbacks.liveliness_callback = [out = node.advertise("alive")](auto& event) {
       out->publish(number(event.alive_count));
