@@ -163,7 +163,8 @@ SCENARIO(Heap, KeepsWhatIsInUseThroughRandomCalls) {
     const size_t size = 1 + (random() % (size_t{2} << (random() % 20)));
     const size_t alignment = size_t{16} << (random() % 14);
     if (step % 3 == 0) {
-      block.data = static_cast<uint8_t*>(std::realloc(block.data, size));
+      void* moved = std::realloc(block.data, size);
+      block.data = static_cast<uint8_t*>(moved);
       ASSERT_TRUE(is_filled(block, std::min(size, block.size)));
     } else if (std::free(block.data); step % 3 == 1) {
       block = {static_cast<uint8_t*>(std::calloc(size, 1))};

@@ -61,7 +61,8 @@ Trace trace_in_new_invocation(const TestStand& stand, uint64_t seed, const cpu_s
   const ScenarioOptions& options = stand.settings().options;
   Duration left = Duration(options.time_limit) + Duration(options.hang_limit) + 1min;
   const int status = await_exit(child, tick, [&] {
-    if ((left -= tick) < 0s) kill(child, SIGKILL);
+    left -= tick;
+    if (left < 0s) kill(child, SIGKILL);
   });
 
   std::vector<Ledger::Record> records = answer.take();
