@@ -99,7 +99,9 @@ std::optional<std::string> explain_mismatch(const RosGraph& graph, const Endpoin
   if (!is_topic) {
     // Of another process's end, only one of its two topics is known.
     const auto either = conflict ? conflict : find_conflict(receiver.qos, sender.qos);
-    if (!either || serves(receiver, sender) || !sender.is_local || !receiver.is_local)
+    const Endpoint& server = receiver;
+    const Endpoint& client = sender;
+    if (!either || serves(server, client) || !sender.is_local || !receiver.is_local)
       return std::nullopt;
     return fmt::format(
         "{}: {} calls and {} serves with different QoS: the {} of the two must agree",

@@ -174,6 +174,8 @@ bool Inbox::check_ready() {
     return scheduler().now() - arrival.sent >= qos.lifespan;
   };
   while (!arrivals_.empty() && has_expired(arrivals_.front())) arrivals_.pop_front();
+  // The node has looked, and all that it has not taken has expired.
+  if (arrivals_.empty()) ignored_since_.reset();
   return !arrivals_.empty();
 }
 
