@@ -173,7 +173,7 @@ class Quantifier : public RuleFor {
   }
 
   [[nodiscard]] RuleResult judge(const FieldValue& value) const override {
-    if (!has_nan_scalar(value)) return Rule::judge(value);
+    if (!has_nan_scalar(value)) return RuleFor::judge(value);
     RuleResult outcome = element_->judge(value.at(0));
     for (size_t i = 1; i < value.size(); ++i) {
       const RuleResult own = element_->judge(value.at(i));

@@ -308,7 +308,7 @@ void Host::unload(Verb& verb) {
   join();
 }
 
-void Host::await(Verb& verb, const bool& flag, const std::string& complaint) {
+void Host::await(Verb& verb, const bool& flag, const std::string& complaint) const {
   try {
     if (!verb.wait([&] { return flag; }))
       verb.fail_on_timeout(complaint + " If it needs that long, raise .startup_timeout." +

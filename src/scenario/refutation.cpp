@@ -206,20 +206,17 @@ void require_complete_history(Verb& verb, const Target& target, Mark since) {
                                : carrier_of(stream.kind(), stream.name()).name;
   for (const Endpoint* sender :
        ever(verb.graph(), is_topic ? Role::Publisher : Role::Client, name)) {
-    const char* what = nullptr;
-    if (sender->lost_request > since.seq) {
-      what = "sent a request while there was no server";
-    } else if (sender->found_no_peer <= since.seq) {
-      continue;
-    } else if (is_topic) {
-      what = "found no subscriber in another process, and so may have held a message back";
-    } else if (sender->found_no_peer >= verb.run().streams().first_stimulus()) {
-      what =
-          "found no server after the scenario had sent something, and so may have held a request "
-          "back";
-    } else {
-      continue;
-    }
+    const bool has_lost_request = sender->lost_request > since.seq;
+    // Nodes often wait for a server as they start, so only what a stimulus may have caused counts.
+    const bool may_have_held_back =
+        sender->found_no_peer > since.seq &&
+        (is_topic || sender->found_no_peer >= verb.run().streams().first_stimulus());
+    if (!has_lost_request && !may_have_held_back) continue;
+    const char* what =
+        is_topic ? "found no subscriber in another process, and so may have held a message back"
+                 : "found no server after the scenario had sent something, and so may have held a "
+                   "request back";
+    if (has_lost_request) what = "sent a request while there was no server";
     fail_as_deaf(verb, fmt::format("On \"{}\", {} {}.\nCall {} first, or pass .since = mark().",
                                    stream.name(), sender->owner, what,
                                    is_topic ? "watch" : "the mock's verb"));

@@ -155,7 +155,7 @@ class Generator {
     if (dice_.one_in(5) && entity.qos.liveliness != RMW_QOS_POLICY_LIVELINESS_MANUAL_BY_TOPIC) {
       entity.filter =
           one_of<const char*>({"data > %0", "data BETWEEN 2 AND 4", "NOT (data = 1 OR data = %0)",
-                               "data = 1 OR data > 2 AND data < 5", "%0 <> data",
+                               "data > 2 OR data = 1 AND data < 2", "%0 <> data",
                                "data < 2 AND data > 0 OR data = 4", "data NOT BETWEEN %0 AND 0x3"});
     }
   }

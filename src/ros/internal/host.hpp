@@ -103,7 +103,7 @@ class Host : public Hosting {
   /// Sets a flag that a verb may be waiting for.
   void announce(bool& flag);
   /// Ends the process unless `flag` is set within the verb's timeout.
-  void await(Verb& verb, const bool& flag, const std::string& complaint);
+  void await(Verb& verb, const bool& flag, const std::string& complaint) const;
   void fail(const std::string& text);
 
   Run& run_;

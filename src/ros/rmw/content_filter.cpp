@@ -78,20 +78,17 @@ class FilterParser {
     return true;
   }
 
+  /// Fast DDS reads AND and OR from left to right, and gives neither precedence.
   FilterTest parse_condition() {
-    FilterTest left = parse_conjunction();
-    if (!accept("OR")) return left;
-    return [left, right = parse_condition()](const FieldValue& message) {
-      return left(message) || right(message);
-    };
-  }
-
-  FilterTest parse_conjunction() {
-    FilterTest left = parse_factor();
-    if (!accept("AND")) return left;
-    return [left, right = parse_conjunction()](const FieldValue& message) {
-      return left(message) && right(message);
-    };
+    FilterTest test = parse_factor();
+    for (;;) {
+      const bool needs_both = accept("AND");
+      if (!needs_both && !accept("OR")) return test;
+      test = [needs_both, left = std::move(test),
+              right = parse_factor()](const FieldValue& message) {
+        return needs_both ? left(message) && right(message) : left(message) || right(message);
+      };
+    }
   }
 
   FilterTest parse_factor() {
