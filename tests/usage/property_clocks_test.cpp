@@ -2,7 +2,7 @@
 
 #include <rehearse/bus/stamp.hpp>
 #include <rosgraph_msgs/msg/clock.hpp>
-#include <sensor_msgs/msg/image.hpp>
+#include <sensor_msgs/msg/laser_scan.hpp>
 
 #include "support/common.hpp"
 
@@ -89,11 +89,12 @@ FAILING_SCENARIO(Sim, ExternalTimeCountsFromItsFirstValue,
 }
 
 SCENARIO(Sim, APropertyKeepsNoPayloads, .log_budget = 1'000'000) {
-  using sensor_msgs::msg::Image;
+  using sensor_msgs::msg::LaserScan;
   int checked = 0;
-  always(
-      message<Image>("/image", [&](const Image& image) { return ++checked, image.width == 640; }));
-  mock_publisher("/image", 1s, Image().set__width(640).set__data(std::vector<uint8_t>(8'000'000)));
+  always(message<LaserScan>("/scan",
+                            [&](const LaserScan& scan) { return ++checked, scan.range_max > 1; }));
+  mock_publisher("/scan", 1s,
+                 LaserScan().set__range_max(8).set__ranges(std::vector<float>(2'000'000)));
   sleep_for(200s);
   EXPECT_EQ(checked, 200);
 }

@@ -74,14 +74,15 @@ using Placement = CallSites::Placement;
 
 /// Where to allocate. Callers pass a request for libc on with a tail call, since a sanitizer looks
 /// at who called it: LeakSanitizer, for one, ignores what the loader allocates.
-Placement place(const Arena& arena, size_t bytes, void* caller) {
+[[gnu::always_inline]] inline Placement place(const Arena& arena, size_t bytes, void* caller) {
   if (!arena.is_enabled || captive() == nullptr) return Placement::Libc;
   return call_sites.place(caller, bytes);
 }
 
 /// Returns null if there is no memory.
-void* allocate(Arena& arena, Placement placement, size_t bytes, size_t alignment = block_alignment,
-               bool must_be_zero = false) {
+[[gnu::always_inline]] inline void* allocate(Arena& arena, Placement placement, size_t bytes,
+                                             size_t alignment = block_alignment,
+                                             bool must_be_zero = false) {
   void* block = nullptr;
   if (placement == Placement::OwnPage ||
       std::max(bytes, alignment) > SmallHeap::largest_block / 2) {
@@ -99,7 +100,7 @@ void* allocate(Arena& arena, Placement placement, size_t bytes, size_t alignment
 }
 
 /// Returns false if `pointer` is not from the fixed heap.
-bool deallocate(void* pointer, void* caller) {
+[[gnu::always_inline]] inline bool deallocate(void* pointer, void* caller) {
   Arena* arena = arena_of(pointer);
   if (arena == nullptr) {
     if (SmallHeap::decode_poison(address_of(pointer)) != 0) fail_if_poison(address_of(pointer));

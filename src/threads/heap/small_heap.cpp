@@ -14,9 +14,28 @@ void* SmallHeap::allocate_aligned(size_t bytes, size_t alignment, bool is_checke
   return pointer_to(address);
 }
 
+void SmallHeap::quarantine(uintptr_t address, void* caller) {
+  Header& header = header_of(address);
+  header = {address_of(caller), header.size_class(), State::Freed, 0, frees_};
+  const WordPair poison = poison_for(address);
+  for (WordPair& pair : words_of(address)) pair = poison;
+  (newest_ != 0 ? header_of(address_at(newest_)).next : oldest_) = link_to(address);
+  newest_ = link_to(address);
+  quarantined_bytes_ += size_of_class(header.size_class());
+
+  while (quarantined_bytes_ > quarantine_size) {
+    Header& oldest = header_of(address_at(oldest_));
+    if (!oldest.is_freed()) fail_on_write(address_at(oldest_));
+    quarantined_bytes_ -= size_of_class(oldest.size_class());
+    const Link released = std::exchange(oldest_, oldest.next);
+    oldest.next = std::exchange(reusable_[oldest.size_class()], released);
+    prefetch(oldest_);
+  }
+}
+
 size_t SmallHeap::usable_size(const void* pointer) const {
   const uintptr_t block = block_in_use(pointer);
-  return block + size_of_class(header_of(block).size_class) - address_of(pointer);
+  return block + size_of_class(header_of(block).size_class()) - address_of(pointer);
 }
 
 void SmallHeap::check_freed_blocks() const {
@@ -31,8 +50,8 @@ void SmallHeap::check_freed_blocks() const {
 uintptr_t SmallHeap::find_block(uintptr_t address) const {
   for (uintptr_t block = range_.start() + sizeof(Header); range_.contains(block);) {
     const Header& header = header_of(block);
-    if (!header.is_freed() && (header.state != State::InUse || header.address != block)) break;
-    const uintptr_t end = block + size_of_class(header.size_class);
+    if (!header.is_freed() && (header.state() != State::InUse || header.address() != block)) break;
+    const uintptr_t end = block + size_of_class(header.size_class());
     if (address < end) return block;
     block = end + sizeof(Header);
   }

@@ -21,7 +21,7 @@ class CallSites {
   enum class Placement : uint8_t { OwnPage, CheckedFully, CheckedLightly, Libc };
 
   /// `caller` is the return address of `new` or `malloc`.
-  Placement place(void* caller, size_t bytes) {
+  [[gnu::always_inline]] Placement place(void* caller, size_t bytes) {
     Site* site = &sites_[(address_of(caller) * 0x9E37'79B9'7F4A'7C15) >> (64 - index_bits)];
     if (site->caller != caller) [[unlikely]]
       site = find_or_add(site, caller);

@@ -29,7 +29,7 @@ class SmallHeap {
 
   /// Returns null if there is no memory. No poison is left in the block. Unless it
   /// `is_checked_fully`, it will skip the quarantine and be poisoned only at its start.
-  void* allocate(size_t bytes, bool is_checked_fully) {
+  [[gnu::always_inline]] void* allocate(size_t bytes, bool is_checked_fully) {
     const unsigned size_class = size_class_for(bytes);
     uintptr_t address = 0;
     if (Link& first = reusable_[size_class]; first != 0) {
@@ -49,23 +49,18 @@ class SmallHeap {
   /// `bytes + alignment` must be at most `largest_block`.
   void* allocate_aligned(size_t bytes, size_t alignment, bool is_checked_fully);
 
-  void free(void* pointer, void* caller) {
+  [[gnu::always_inline]] void free(void* pointer, void* caller) {
     const uintptr_t address = block_in_use(pointer);
     Header& header = header_of(address);
-    const size_t size = size_of_class(header.size_class);
+    const unsigned size_class = header.size_class();
     const bool is_checked_fully = header.serial != 0;
-    const State state =
-        is_checked_fully || size <= always_poisoned ? State::Freed : State::FreedInPart;
-    header = {address_of(caller), header.size_class, state, 0, ++frees_};
-    note_free(free_id(address, frees_));
+    note_free(free_id(address, ++frees_));
+    if (is_checked_fully) [[unlikely]]
+      return quarantine(address, caller);
+    header = {address_of(caller), size_class, State::FreedInPart,
+              std::exchange(reusable_[size_class], link_to(address)), frees_};
     const WordPair poison = poison_for(address);
-    for (WordPair& pair : poisoned_words(address)) pair = poison;
-    if (!is_checked_fully) return make_reusable(link_to(address));
-
-    (newest_ != 0 ? header_of(address_at(newest_)).next : oldest_) = link_to(address);
-    newest_ = link_to(address);
-    quarantined_bytes_ += size;
-    while (quarantined_bytes_ > quarantine_size) release_oldest();
+    for_first_pairs(address, size_class, [&](WordPair& pair) { pair = poison; });
   }
 
   /// How many bytes from `pointer` on belong to its block.
@@ -96,39 +91,58 @@ class SmallHeap {
   enum class State : uint8_t {
     InUse = 0xB5,
     Freed = 0xD3,
-    /// Only its first `always_poisoned` bytes are poisoned.
+    /// No more than its first `always_poisoned` bytes are poisoned.
     FreedInPart = 0xC9,
     /// It comes before an aligned address inside a block, and `next` is that block.
     Aligned = 0xA7,
   };
 
-  /// Comes before each block.
+  /// Comes before each block. It has no bit fields, since GCC writes those in several steps.
   struct Header {
+    Header(uintptr_t address, unsigned size_class, State state, Link next, uint32_t serial)
+        : packed((address << 16) | (size_class << 8) | static_cast<uint8_t>(state)),
+          next(next),
+          serial(serial) {}
+
     /// Once the block is freed, the caller of `free`. Before, the block's own address, as a check.
-    uint64_t address : 48;
-    uint64_t size_class : 8;
-    State state : 8;
+    [[nodiscard]] uintptr_t address() const { return packed >> 16; }
+    [[nodiscard]] unsigned size_class() const { return static_cast<uint8_t>(packed >> 8); }
+    [[nodiscard]] State state() const { return static_cast<State>(static_cast<uint8_t>(packed)); }
+    [[nodiscard]] bool is_freed() const {
+      return state() == State::Freed || state() == State::FreedInPart;
+    }
+
+    uint64_t packed;
     /// In the quarantine, or among the reusable blocks of its size.
     Link next;
     /// Once the block is freed, it counts the calls of `free`. Before, 1 if it is checked fully.
     uint32_t serial;
-
-    [[nodiscard]] bool is_freed() const {
-      return state == State::Freed || state == State::FreedInPart;
-    }
   };
   static_assert(sizeof(Header) == block_alignment);
 
   static Header& header_of(uintptr_t address) { return pointer_to<Header>(address)[-1]; }
-  static std::span<WordPair> poisoned_words(uintptr_t address) {
-    const Header& header = header_of(address);
-    const size_t size =
-        header.state == State::Freed ? size_of_class(header.size_class) : always_poisoned;
-    return {pointer_to<WordPair>(address), size / sizeof(WordPair)};
+
+  /// Visits the pairs in the first `always_poisoned` bytes of a block. A smaller block repeats its
+  /// last, since a loop of varying length would often be mispredicted, and this is Nav2's hottest
+  /// path.
+  [[gnu::always_inline]] static void for_first_pairs(uintptr_t address, unsigned size_class,
+                                                     const auto& visit) {
+    auto* pair = pointer_to<WordPair>(address);
+#pragma GCC unroll 4
+    for (unsigned index = 0; index < always_poisoned / sizeof(WordPair); ++index) {
+      visit(*pair);
+      pair += static_cast<size_t>(index < size_class);
+    }
   }
+
+  static std::span<WordPair> words_of(uintptr_t address) {
+    return {pointer_to<WordPair>(address),
+            size_of_class(header_of(address).size_class()) / sizeof(WordPair)};
+  }
+
   static FreeCall free_call_of(uintptr_t address) {
     const Header& header = header_of(address);
-    return {free_id(address, header.serial), pointer_to(header.address)};
+    return {free_id(address, header.serial), pointer_to(header.address())};
   }
 
   /// Neighbouring words differ, or a freed vector would look empty and not crash.
@@ -138,13 +152,21 @@ class SmallHeap {
   }
 
   template <bool AlsoZero>
-  static void check_poison(uintptr_t address) {
-    if (!header_of(address).is_freed()) fail_on_write(address);
+  [[gnu::always_inline]] static void check_poison(uintptr_t address) {
+    const Header header = header_of(address);
+    if (!header.is_freed()) fail_on_write(address);
     const WordPair poison = poison_for(address);
     WordPair changes{};
-    for (WordPair& pair : poisoned_words(address)) {
-      changes |= pair ^ poison;
-      if constexpr (AlsoZero) pair = WordPair{};
+    for_first_pairs(address, header.size_class(),
+                    [&](WordPair& pair) { changes |= pair ^ poison; });
+    if constexpr (AlsoZero)
+      for_first_pairs(address, header.size_class(), [](WordPair& pair) { pair = WordPair{}; });
+    constexpr size_t first_pairs = always_poisoned / sizeof(WordPair);
+    if (header.state() == State::Freed && header.size_class() >= first_pairs) [[unlikely]] {
+      for (WordPair& pair : words_of(address).subspan(first_pairs)) {
+        changes |= pair ^ poison;
+        if constexpr (AlsoZero) pair = WordPair{};
+      }
     }
     if ((changes[0] | changes[1]) != 0) fail_on_write(address);
   }
@@ -161,8 +183,9 @@ class SmallHeap {
     const uintptr_t address = address_of(pointer);
     if (address % block_alignment != 0) fail_on_free(address);
     const Header& header = header_of(address);
-    if (header.address == address && header.state == State::InUse) return address;
-    if (header.address == address && header.state == State::Aligned) return address_at(header.next);
+    if (header.address() == address && header.state() == State::InUse) return address;
+    if (header.address() == address && header.state() == State::Aligned)
+      return address_at(header.next);
     fail_on_free(address);
   }
 
@@ -171,18 +194,8 @@ class SmallHeap {
     __builtin_prefetch(pointer_to(address_at(link) + always_poisoned - block_alignment), 1);
   }
 
-  void make_reusable(Link link) {
-    Header& header = header_of(address_at(link));
-    header.next = std::exchange(reusable_[header.size_class], link);
-  }
-
-  void release_oldest() {
-    const Header& header = header_of(address_at(oldest_));
-    if (!header.is_freed()) fail_on_write(address_at(oldest_));
-    quarantined_bytes_ -= size_of_class(header.size_class);
-    make_reusable(std::exchange(oldest_, header.next));
-    prefetch(oldest_);
-  }
+  /// Poisons all of a block that has just been freed, and lets the oldest out of the quarantine.
+  [[gnu::noinline]] void quarantine(uintptr_t address, void* caller);
 
   /// The start of the block that holds `address`, or 0 if a header on the way is damaged.
   [[nodiscard]] uintptr_t find_block(uintptr_t address) const;
