@@ -221,6 +221,8 @@ class Generator {
                                 other.process == subscription.process &&
                                 other.name == subscription.name;
       if (!is_neighbour) continue;
+      if (other.qos.liveliness == RMW_QOS_POLICY_LIVELINESS_MANUAL_BY_TOPIC)
+        subscription.qos.durability = RMW_QOS_POLICY_DURABILITY_VOLATILE;
       if (is_latched(other) && !is_best_effort(other) && is_best_effort(subscription))
         subscription.qos.reliability = RMW_QOS_POLICY_RELIABILITY_RELIABLE;
       if (is_best_effort(other) && !is_best_effort(subscription))
@@ -241,7 +243,15 @@ class Generator {
     // A publisher can send again only what its history still has.
     const size_t most =
         sender.kind == Entity::Kind::ActionClient ? 4 : std::clamp<size_t>(sender.qos.depth, 1, 3);
-    program_.steps.push_back({Step::Kind::Send, sender.process, index, 1 + dice_.below(most)});
+    size_t count = 1 + dice_.below(most);
+    // A short queue that has been released is being emptied, so a burst would race with that.
+    for (const size_t other : living_) {
+      const Entity& receiver = program_.entities[other];
+      if (receiver.kind == Entity::Kind::Subscription && receiver.name == sender.name &&
+          !held_[other])
+        count = std::clamp<size_t>(receiver.qos.depth, 1, count);
+    }
+    program_.steps.push_back({Step::Kind::Send, sender.process, index, count});
   }
 
   void release(size_t entity) {

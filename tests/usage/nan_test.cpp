@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include <geometry_msgs/msg/pose_array.hpp>
 #include <geometry_msgs/msg/vector3.hpp>
+#include <rcl_interfaces/srv/set_parameters.hpp>
 #include <sensor_msgs/msg/laser_scan.hpp>
 
 #include "support/common.hpp"
@@ -12,6 +12,7 @@ namespace rehearse::test {
 namespace {
 
 using geometry_msgs::msg::Vector3;
+using rcl_interfaces::srv::SetParameters;
 
 void publish_nan_speed() {
   Scenario::watch<Vector3>("/speed");
@@ -60,12 +61,12 @@ NAN_FAILURE(FailsAnOrder) {
 }
 
 NAN_FAILURE(FailsInAListOfMessages) {
-  geometry_msgs::msg::PoseArray path;
-  path.poses.resize(2);
-  path.poses[1].position.z = NAN;
-  never(message<geometry_msgs::msg::PoseArray>(
-      "/path", matches({{"poses", any(matches({{"position.z", gt(1)}}))}})));
-  publish("/path", path);
+  SetParameters::Request request;
+  request.parameters.resize(2);
+  request.parameters[1].value.double_value = NAN;
+  never(message<SetParameters::Request>(
+      "/changes", matches({{"parameters", any(matches({{"value.double_value", gt(1)}}))}})));
+  publish("/changes", request);
 }
 
 SCENARIO(NotANumber, DoesNotMatterWhereAnotherFieldDecides) {
