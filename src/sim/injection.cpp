@@ -171,7 +171,11 @@ bool Injection::are_on_opposite_sides(const Endpoint& first, const Endpoint& sec
 }
 
 bool Injection::are_unknown_across(const Endpoint& first, const Endpoint& second) const {
-  return (has_ended_leases_ || std::max(first.id, second.id) >= first_new_endpoint_) &&
+  // A verb makes its endpoint on first use, but stands for a peer that was there all along.
+  const auto is_new = [this](const Endpoint& endpoint) {
+    return endpoint.id >= first_new_endpoint_ && endpoint.maker != &bus_.scheduler().root_owner();
+  };
+  return (has_ended_leases_ || is_new(first) || is_new(second)) &&
          are_on_opposite_sides(first, second);
 }
 
