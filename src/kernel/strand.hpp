@@ -152,7 +152,8 @@ class Strand {
   void await_turn();
   void fail_if_in_cycle();
 
-  static inline constinit thread_local Strand* running = nullptr;
+  /// Every `new` and every lock reads it. With this TLS model, that takes no call.
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Strand* running = nullptr;
 
   Scheduler& scheduler_;
   Kind kind_;

@@ -9,7 +9,11 @@ namespace rehearse::threads {
 
 using namespace std::chrono_literals;
 
-std::optional<Duration> epoch_of(const Strand& self, clockid_t clock) {
+namespace {
+
+/// What a clock shows when the scheduler's shows 0. Nothing for a clock of CPU time.
+[[gnu::always_inline]] inline std::optional<Duration> epoch_of(const Strand& self,
+                                                               clockid_t clock) {
   switch (clock) {
     case CLOCK_REALTIME:
     case CLOCK_REALTIME_COARSE:
@@ -22,6 +26,8 @@ std::optional<Duration> epoch_of(const Strand& self, clockid_t clock) {
     default: return std::nullopt;
   }
 }
+
+}  // namespace
 
 Duration from_timespec(const timespec& time) {
   const auto most = std::chrono::duration_cast<std::chrono::seconds>(2 * forever);

@@ -39,7 +39,8 @@ struct MemoryError {
 /// that explains a segmentation fault at `fault_address`.
 std::optional<MemoryError> find_memory_error(const void* fault_address);
 
-/// Calls `callback` from inside the call of `free` or `delete` that has this id.
+/// Calls `callback`, which must end the process, from inside the call of `free` or `delete` that
+/// has this id.
 void call_at_free(uint64_t id, void (*callback)());
 
 /// Aborts with a MemoryError if a freed block has been written to.

@@ -72,20 +72,31 @@ Function* next_operator(const char* mangled_name) {
 
 using Placement = CallSites::Placement;
 
+/// A larger block gets pages of its own.
+constexpr size_t largest_shared_block = SmallHeap::largest_block / 2;
+
 /// Where to allocate. Callers pass a request for libc on with a tail call, since a sanitizer looks
 /// at who called it: LeakSanitizer, for one, ignores what the loader allocates.
-[[gnu::always_inline]] inline Placement place(const Arena& arena, size_t bytes, void* caller) {
+Placement place(const Arena& arena, size_t bytes, void* caller) {
   if (!arena.is_enabled || captive() == nullptr) return Placement::Libc;
   return call_sites.place(caller, bytes);
 }
 
+/// Nearly every allocation ends here, in code that calls nothing. Returns null if this one cannot.
+[[gnu::always_inline]] inline void* try_reuse(Arena& arena, size_t bytes, void* caller) {
+  if (bytes > largest_shared_block || captive() == nullptr) return nullptr;
+  const unsigned size_class = size_class_for(bytes);
+  if (!arena.small.can_reuse(size_class, false) ||
+      !call_sites.try_place_lightly(caller, size_class))
+    return nullptr;
+  return arena.small.reuse(size_class, false);
+}
+
 /// Returns null if there is no memory.
-[[gnu::always_inline]] inline void* allocate(Arena& arena, Placement placement, size_t bytes,
-                                             size_t alignment = block_alignment,
-                                             bool must_be_zero = false) {
+void* allocate(Arena& arena, Placement placement, size_t bytes, size_t alignment = block_alignment,
+               bool must_be_zero = false) {
   void* block = nullptr;
-  if (placement == Placement::OwnPage ||
-      std::max(bytes, alignment) > SmallHeap::largest_block / 2) {
+  if (placement == Placement::OwnPage || std::max(bytes, alignment) > largest_shared_block) {
     fail_if_poison(bytes);
     block = arena.pages.allocate(bytes, alignment, must_be_zero);
   } else {
@@ -99,24 +110,28 @@ using Placement = CallSites::Placement;
   return block;
 }
 
+/// The same shortcut for freeing. Returns false if it does not apply.
+[[gnu::always_inline]] inline bool try_free_small(Arena& arena, void* pointer, void* caller) {
+  if (!arena.small.contains(pointer) || captive() == nullptr) return false;
+  arena.small.free(pointer, caller);
+  return true;
+}
+
 /// Returns false if `pointer` is not from the fixed heap.
-[[gnu::always_inline]] inline bool deallocate(void* pointer, void* caller) {
+bool deallocate(void* pointer, void* caller) {
   Arena* arena = arena_of(pointer);
   if (arena == nullptr) {
     if (SmallHeap::decode_poison(address_of(pointer)) != 0) fail_if_poison(address_of(pointer));
     return false;
   }
   // A thread that is not captured may be running at any time, and must not change the heap.
-  if (captive() == nullptr) return true;
-  if (arena->small.contains(pointer)) {
-    arena->small.free(pointer, caller);
-  } else {
+  if (captive() != nullptr && !try_free_small(*arena, pointer, caller))
     arena->pages.free(pointer, caller);
-  }
   return true;
 }
 
 void* allocate_unaligned(size_t bytes, void* caller) noexcept {
+  if (void* block = try_reuse(arena_for_malloc, bytes, caller)) return block;
   const Placement placement = place(arena_for_malloc, bytes, caller);
   if (placement == Placement::Libc) return next_allocator().malloc(bytes);
   return allocate(arena_for_malloc, placement, bytes);
@@ -127,6 +142,24 @@ void* allocate_aligned(size_t alignment, size_t bytes, void* caller) noexcept {
   if (placement == Placement::Libc || alignment > PageHeap::capacity)
     return next_allocator().memalign(alignment, bytes);
   return allocate(arena_for_malloc, placement, bytes, std::bit_ceil(alignment));
+}
+
+[[gnu::noinline]] void* allocate_object(size_t bytes, void* caller) {
+  const Placement placement = place(arena_for_new, bytes, caller);
+  if (placement == Placement::Libc) return next_operator<void*(size_t)>("_Znwm")(bytes);
+  for (;;) {
+    if (void* block = allocate(arena_for_new, placement, bytes)) return block;
+    if (std::get_new_handler() == nullptr) throw std::bad_alloc();
+    std::get_new_handler()();
+  }
+}
+
+/// `size` is the block's, or nothing.
+template <class... Size>
+[[gnu::noinline]] void delete_object(void* caller, void* pointer, Size... size) noexcept {
+  if (deallocate(pointer, caller)) return;
+  next_operator<void(void*, Size...) noexcept>(sizeof...(Size) == 0 ? "_ZdlPv" : "_ZdlPvm")(
+      pointer, size...);
 }
 
 }  // namespace
@@ -209,23 +242,19 @@ void rehearse_free(void* pointer) noexcept {
 // libstdc++'s other forms of the operators call these, or aligned_alloc and free.
 
 [[gnu::weak]] void* operator new(size_t bytes) {
-  const Placement placement = place(arena_for_new, bytes, __builtin_return_address(0));
-  if (placement == Placement::Libc) return next_operator<void*(size_t)>("_Znwm")(bytes);
-  for (;;) {
-    if (void* block = allocate(arena_for_new, placement, bytes)) return block;
-    if (std::get_new_handler() == nullptr) throw std::bad_alloc();
-    std::get_new_handler()();
-  }
+  void* const caller = __builtin_return_address(0);
+  void* block = try_reuse(arena_for_new, bytes, caller);
+  return block != nullptr ? block : allocate_object(bytes, caller);
 }
 
 [[gnu::weak]] void operator delete(void* pointer) noexcept {
-  if (!deallocate(pointer, __builtin_return_address(0)))
-    next_operator<void(void*)>("_ZdlPv")(pointer);
+  void* const caller = __builtin_return_address(0);
+  if (!try_free_small(arena_for_new, pointer, caller)) delete_object(caller, pointer);
 }
 
 [[gnu::weak]] void operator delete(void* pointer, size_t bytes) noexcept {
-  if (!deallocate(pointer, __builtin_return_address(0)))
-    next_operator<void(void*, size_t)>("_ZdlPvm")(pointer, bytes);
+  void* const caller = __builtin_return_address(0);
+  if (!try_free_small(arena_for_new, pointer, caller)) delete_object(caller, pointer, bytes);
 }
 
 #endif

@@ -56,7 +56,7 @@ PageHeap::Block* PageHeap::reuse(size_t size, size_t alignment, bool must_be_zer
 void PageHeap::free(void* pointer, void* caller) {
   Block& block = block_in_use(pointer);
   block.free = {free_id(block.address, ++frees_), caller};
-  note_free(block.free->id);
+  if (block.free->id == traced_free) return on_traced_free();
   const auto outside = Strand::step_outside();
   const Override same_errno(errno, 0);
   // This fails only at the kernel's limit on mappings. The block is then just not checked.

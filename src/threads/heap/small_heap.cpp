@@ -1,11 +1,34 @@
 #include "rehearse/threads/heap/internal/small_heap.hpp"
 
+#include <cstdlib>
+#include <utility>
+
+#include "rehearse/kernel/strand.hpp"
+
 namespace rehearse::threads {
 namespace {
 
 constexpr const char* overflow = "heap overflow: something wrote past the end of a block";
 
 }  // namespace
+
+void SmallHeap::FreeList::make_room() {
+  if (!std::has_single_bit(++block_count_)) return;
+  const auto outside = Strand::step_outside();
+  // NOLINTNEXTLINE(cppcoreguidelines-no-malloc): a container would be destroyed before the last
+  // free.
+  links_ = static_cast<Link*>(std::realloc(links_, sizeof(Link) * 2 * block_count_));
+  if (links_ == nullptr) abort_with({"out of memory"});
+}
+
+void* SmallHeap::allocate(size_t bytes, bool is_checked_fully) {
+  const unsigned size_class = size_class_for(bytes);
+  if (can_reuse(size_class, is_checked_fully)) return reuse(size_class, is_checked_fully);
+  const uintptr_t start = range_.take(sizeof(Header) + size_of_class(size_class), block_alignment);
+  if (start == 0) return nullptr;
+  free_list(size_class, is_checked_fully).make_room();
+  return hand_out(start + sizeof(Header), size_class, is_checked_fully);
+}
 
 void* SmallHeap::allocate_aligned(size_t bytes, size_t alignment, bool is_checked_fully) {
   const uintptr_t block = address_of(allocate(bytes + alignment, is_checked_fully));
@@ -16,7 +39,7 @@ void* SmallHeap::allocate_aligned(size_t bytes, size_t alignment, bool is_checke
 
 void SmallHeap::quarantine(uintptr_t address, void* caller) {
   Header& header = header_of(address);
-  header = {address_of(caller), header.size_class(), State::Freed, 0, frees_};
+  header = {address_of(caller), header.size_class(), State::Freed, 0, ++frees_};
   const WordPair poison = poison_for(address);
   for (WordPair& pair : words_of(address)) pair = poison;
   (newest_ != 0 ? header_of(address_at(newest_)).next : oldest_) = link_to(address);
@@ -27,8 +50,7 @@ void SmallHeap::quarantine(uintptr_t address, void* caller) {
     Header& oldest = header_of(address_at(oldest_));
     if (!oldest.is_freed()) fail_on_write(address_at(oldest_));
     quarantined_bytes_ -= size_of_class(oldest.size_class());
-    const Link released = std::exchange(oldest_, oldest.next);
-    oldest.next = std::exchange(reusable_[oldest.size_class()], released);
+    after_quarantine_[oldest.size_class()].push(std::exchange(oldest_, oldest.next));
     prefetch(oldest_);
   }
 }
@@ -39,12 +61,15 @@ size_t SmallHeap::usable_size(const void* pointer) const {
 }
 
 void SmallHeap::check_freed_blocks() const {
-  const auto check_list = [this](Link first) {
-    for (Link link = first; link != 0; link = header_of(address_at(link)).next)
-      check_poison<false>(address_at(link));
+  const auto check = [this](Link link, bool is_checked_fully) {
+    const uintptr_t address = address_at(link);
+    check_poison<false>(address, header_of(address).size_class(), is_checked_fully);
   };
-  check_list(oldest_);
-  for (const Link first : reusable_) check_list(first);
+  for (Link link = oldest_; link != 0; link = header_of(address_at(link)).next) check(link, true);
+  for (size_t size_class = 0; size_class < reusable_.size(); ++size_class) {
+    for (const Link link : after_quarantine_[size_class].links()) check(link, true);
+    for (const Link link : reusable_[size_class].links()) check(link, false);
+  }
 }
 
 uintptr_t SmallHeap::find_block(uintptr_t address) const {

@@ -72,9 +72,6 @@ int acquire(Strand& self, const void* address, const Obstacle& obstacle, Duratio
   }
 }
 
-/// What a clock shows when the scheduler's shows 0. Nothing for a clock of CPU time.
-std::optional<Duration> epoch_of(const Strand& self, clockid_t clock);
-
 /// Saturates at twice `forever`.
 Duration from_timespec(const timespec& time);
 

@@ -95,9 +95,4 @@ constexpr uint64_t free_id(uintptr_t address, uint32_t serial) {
   return (uint64_t{serial} << 34) | (address / block_alignment);
 }
 
-inline void note_free(uint64_t id) {
-  if (id == traced_free) [[unlikely]]
-    on_traced_free();
-}
-
 }  // namespace rehearse::threads

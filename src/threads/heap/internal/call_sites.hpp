@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
-#include "rehearse/kernel/loader.hpp"
 #include "rehearse/threads/heap/internal/blocks.hpp"
 
 namespace rehearse::threads {
@@ -21,51 +19,53 @@ class CallSites {
   enum class Placement : uint8_t { OwnPage, CheckedFully, CheckedLightly, Libc };
 
   /// `caller` is the return address of `new` or `malloc`.
-  [[gnu::always_inline]] Placement place(void* caller, size_t bytes) {
-    Site* site = &sites_[(address_of(caller) * 0x9E37'79B9'7F4A'7C15) >> (64 - index_bits)];
-    if (site->caller != caller) [[unlikely]]
-      site = find_or_add(site, caller);
-    // What the loader and libraries' initializers allocate depends on paths, on what earlier tests
-    // have loaded, and even on real time: libhwy, which Nav2 loads, measures the CPU's timer.
-    const bool is_loader = site != nullptr && site->origin == Origin::Loader;
-    is_loading_ = is_loader || (is_loading_ && is_inside_loader());
-    if (is_loading_) return Placement::Libc;
-    if (site == nullptr) return Placement::CheckedFully;
-    if (site->origin == Origin::User) {
-      uint8_t& count = site->own_pages[size_class_for(bytes) % site->own_pages.size()];
-      if (count < pages_per_site && take_page(count)) return Placement::OwnPage;
-    }
-    if (site->checked_lines < lines_per_site) {
-      site->checked_lines += 1 + (std::min<size_t>(bytes, 8192) / 64);
-      return Placement::CheckedFully;
-    }
-    // A prime, so that the sample does not always fall on the same step of a loop.
-    constexpr uint8_t blocks_per_sample = 251;
-    if (++site->unchecked_blocks < blocks_per_sample) return Placement::CheckedLightly;
-    site->unchecked_blocks = 0;
-    return Placement::CheckedFully;
+  Placement place(void* caller, size_t bytes);
+
+  /// A shortcut for the usual case. If it returns true, it has done what `place` would, and the
+  /// block is `CheckedLightly`. Otherwise it has done nothing.
+  [[gnu::always_inline]] bool try_place_lightly(void* caller, unsigned size_class) {
+    Site& site = sites_[first_index_of(caller)];
+    return site.caller == caller && !is_loading_ && site.own_pages(size_class) == pages_per_site &&
+           site.skip_full_check();
   }
 
  private:
   static constexpr unsigned index_bits = 13;
   static constexpr uint8_t pages_per_site = 4;
-  static constexpr uint16_t lines_per_site = 4096;
+  /// How many cache lines of a site's first blocks are checked fully.
+  static constexpr int16_t lines_per_user_site = 4096;
+  static constexpr int16_t lines_per_installed_site = 256;
+  /// A prime, so that the sample does not always fall on the same step of a loop.
+  static constexpr int16_t blocks_per_sample = 1021;
 
   enum class Origin : uint8_t { User, System, Loader };
 
   struct Site {
+    /// Counted apart for different sizes, since one function of a container serves many callers.
+    uint8_t& own_pages(unsigned size_class) { return page_counts[size_class % page_counts.size()]; }
+
+    /// Returns false if the next block is one of the first, or a sample.
+    bool skip_full_check() {
+      if (progress < 0 || progress + 1 == blocks_per_sample) return false;
+      ++progress;
+      return true;
+    }
+
     void* caller;
     Origin origin;
-    /// Counted apart for different sizes, since one function of a container serves many callers.
-    std::array<uint8_t, 4> own_pages;
-    /// Since the last sample.
-    uint8_t unchecked_blocks;
-    /// The cache lines of its blocks that were checked fully.
-    uint16_t checked_lines;
+    /// They start at the limit for installed code.
+    std::array<uint8_t, 4> page_counts;
+    /// At first it is minus the cache lines that are still to be checked fully. From 0 on it counts
+    /// the blocks since the last sample.
+    int16_t progress;
   };
 
-  /// Probes from `first`. Returns null if the table is full.
-  Site* find_or_add(Site* first, void* caller);
+  static size_t first_index_of(void* caller) {
+    return (address_of(caller) * 0x9E37'79B9'7F4A'7C15) >> (64 - index_bits);
+  }
+
+  /// Returns null if the table is full.
+  Site* find_or_add(void* caller);
   static Origin origin_of(void* caller);
   bool take_page(uint8_t& count);
 

@@ -3,7 +3,6 @@
 #include <array>
 #include <optional>
 #include <span>
-#include <utility>
 
 #include "rehearse/threads/heap/internal/blocks.hpp"
 
@@ -29,21 +28,19 @@ class SmallHeap {
 
   /// Returns null if there is no memory. No poison is left in the block. Unless it
   /// `is_checked_fully`, it will skip the quarantine and be poisoned only at its start.
-  [[gnu::always_inline]] void* allocate(size_t bytes, bool is_checked_fully) {
-    const unsigned size_class = size_class_for(bytes);
-    uintptr_t address = 0;
-    if (Link& first = reusable_[size_class]; first != 0) {
-      address = address_at(first);
-      check_poison<true>(address);
-      first = header_of(address).next;
-      prefetch(first);
-    } else {
-      address = range_.take(sizeof(Header) + size_of_class(size_class), block_alignment);
-      if (address == 0) return nullptr;
-      address += sizeof(Header);
-    }
-    header_of(address) = {address, size_class, State::InUse, 0, is_checked_fully ? 1U : 0U};
-    return pointer_to(address);
+  void* allocate(size_t bytes, bool is_checked_fully);
+
+  [[nodiscard]] bool can_reuse(unsigned size_class, bool is_checked_fully) {
+    return !free_list(size_class, is_checked_fully).is_empty();
+  }
+
+  /// What `allocate` does if it `can_reuse`.
+  [[gnu::always_inline]] void* reuse(unsigned size_class, bool is_checked_fully) {
+    FreeList& list = free_list(size_class, is_checked_fully);
+    const uintptr_t address = address_at(list.pop());
+    prefetch(list.upcoming());
+    check_poison<true>(address, size_class, is_checked_fully);
+    return hand_out(address, size_class, is_checked_fully);
   }
 
   /// `bytes + alignment` must be at most `largest_block`.
@@ -53,12 +50,12 @@ class SmallHeap {
     const uintptr_t address = block_in_use(pointer);
     Header& header = header_of(address);
     const unsigned size_class = header.size_class();
-    const bool is_checked_fully = header.serial != 0;
-    note_free(free_id(address, ++frees_));
-    if (is_checked_fully) [[unlikely]]
+    if (free_id(address, frees_ + 1) == traced_free) [[unlikely]]
+      return on_traced_free();
+    if (const bool is_checked_fully = header.serial != 0; is_checked_fully) [[unlikely]]
       return quarantine(address, caller);
-    header = {address_of(caller), size_class, State::FreedInPart,
-              std::exchange(reusable_[size_class], link_to(address)), frees_};
+    header = {address_of(caller), size_class, State::Freed, 0, ++frees_};
+    free_list(size_class, false).push(link_to(address));
     const WordPair poison = poison_for(address);
     for_first_pairs(address, size_class, [&](WordPair& pair) { pair = poison; });
   }
@@ -91,8 +88,6 @@ class SmallHeap {
   enum class State : uint8_t {
     InUse = 0xB5,
     Freed = 0xD3,
-    /// No more than its first `always_poisoned` bytes are poisoned.
-    FreedInPart = 0xC9,
     /// It comes before an aligned address inside a block, and `next` is that block.
     Aligned = 0xA7,
   };
@@ -108,17 +103,41 @@ class SmallHeap {
     [[nodiscard]] uintptr_t address() const { return packed >> 16; }
     [[nodiscard]] unsigned size_class() const { return static_cast<uint8_t>(packed >> 8); }
     [[nodiscard]] State state() const { return static_cast<State>(static_cast<uint8_t>(packed)); }
-    [[nodiscard]] bool is_freed() const {
-      return state() == State::Freed || state() == State::FreedInPart;
-    }
+    [[nodiscard]] bool is_freed() const { return state() == State::Freed; }
 
     uint64_t packed;
-    /// In the quarantine, or among the reusable blocks of its size.
+    /// The next block in the quarantine.
     Link next;
     /// Once the block is freed, it counts the calls of `free`. Before, 1 if it is checked fully.
     uint32_t serial;
   };
   static_assert(sizeof(Header) == block_alignment);
+
+  /// The reusable blocks of one size, as a stack. With a linked list, the next few could not be
+  /// prefetched, and Nav2 would wait for memory in most calls of `new`.
+  class FreeList {
+   public:
+    /// Call it for each new block of this size, so that `push` never has to allocate.
+    void make_room();
+
+    [[nodiscard]] bool is_empty() const { return size_ == 0; }
+    void push(Link link) { links_[size_++] = link; }
+    Link pop() { return links_[--size_]; }
+    /// One that `pop` will return soon.
+    [[nodiscard]] Link upcoming() const { return links_[size_ > 6 ? size_ - 6 : 0]; }
+    [[nodiscard]] std::span<const Link> links() const { return {links_, size_}; }
+
+   private:
+    /// It is allocated by libc, and never freed.
+    Link* links_ = nullptr;
+    uint32_t size_ = 0;
+    uint32_t block_count_ = 0;
+  };
+
+  static void* hand_out(uintptr_t address, unsigned size_class, bool is_checked_fully) {
+    header_of(address) = {address, size_class, State::InUse, 0, is_checked_fully ? 1U : 0U};
+    return pointer_to(address);
+  }
 
   static Header& header_of(uintptr_t address) { return pointer_to<Header>(address)[-1]; }
 
@@ -152,23 +171,22 @@ class SmallHeap {
   }
 
   template <bool AlsoZero>
-  [[gnu::always_inline]] static void check_poison(uintptr_t address) {
-    const Header header = header_of(address);
-    if (!header.is_freed()) fail_on_write(address);
+  [[gnu::always_inline]] static void check_poison(uintptr_t address, unsigned size_class,
+                                                  bool is_checked_fully) {
+    if (!header_of(address).is_freed()) fail_on_write(address);
     const WordPair poison = poison_for(address);
     WordPair changes{};
-    for_first_pairs(address, header.size_class(),
-                    [&](WordPair& pair) { changes |= pair ^ poison; });
-    if constexpr (AlsoZero)
-      for_first_pairs(address, header.size_class(), [](WordPair& pair) { pair = WordPair{}; });
-    constexpr size_t first_pairs = always_poisoned / sizeof(WordPair);
-    if (header.state() == State::Freed && header.size_class() >= first_pairs) [[unlikely]] {
-      for (WordPair& pair : words_of(address).subspan(first_pairs)) {
-        changes |= pair ^ poison;
-        if constexpr (AlsoZero) pair = WordPair{};
-      }
-    }
+    const auto for_poisoned_pairs = [&](const auto& visit) {
+      if (!is_checked_fully) return for_first_pairs(address, size_class, visit);
+      for (WordPair& pair : words_of(address)) visit(pair);
+    };
+    for_poisoned_pairs([&](WordPair& pair) { changes |= pair ^ poison; });
     if ((changes[0] | changes[1]) != 0) fail_on_write(address);
+    if constexpr (AlsoZero) for_poisoned_pairs([](WordPair& pair) { pair = WordPair{}; });
+  }
+
+  FreeList& free_list(unsigned size_class, bool is_checked_fully) {
+    return (is_checked_fully ? after_quarantine_ : reusable_)[size_class];
   }
 
   [[nodiscard]] Link link_to(uintptr_t address) const {
@@ -189,7 +207,8 @@ class SmallHeap {
     fail_on_free(address);
   }
 
-  void prefetch(Link link) const {
+  /// Unless it is inlined early, GCC drops the calls as having no effect.
+  [[gnu::always_inline]] void prefetch(Link link) const {
     __builtin_prefetch(&header_of(address_at(link)), 1);
     __builtin_prefetch(pointer_to(address_at(link) + always_poisoned - block_alignment), 1);
   }
@@ -203,7 +222,11 @@ class SmallHeap {
   [[noreturn]] static void fail_on_write(uintptr_t address);
 
   AddressRange range_;
-  std::array<Link, size_class_for(largest_block) + 1> reusable_{};
+  using FreeLists = std::array<FreeList, size_class_for(largest_block) + 1>;
+  /// For blocks that are checked lightly. They are likely to be in the cache.
+  FreeLists reusable_{};
+  /// For those that are checked fully. Mixing them in would scatter the others over the heap.
+  FreeLists after_quarantine_{};
   /// The ends of the quarantine.
   Link oldest_ = 0;
   Link newest_ = 0;
