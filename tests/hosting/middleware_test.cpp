@@ -59,6 +59,19 @@ SIM(OnFastDdsASubscriptionWithNoLeaseIsToldNothing) {
   refute_message("/alive", {.timeout = 1min});
 }
 
+SIM(OnFastDdsASubscriptionIsToldNothingOfAPublisherThatCrashedBeforeItWasMade) {
+  const auto beater = launch_beater(leased(1s));
+  const auto monitor = launch_monitor(1);
+  beater.inject(Fault::crash());
+  int events = 0;
+  rclcpp::SubscriptionOptions options;
+  options.event_callbacks.liveliness_callback = [&](auto& /*event*/) { ++events; };
+  monitor->subscribe("beat", [](const Int32& /*in*/) {}, leased(2s), options);
+  EXPECT_EQ(monitor->count_publishers("beat"), 1U);
+  sleep_for(1min);
+  EXPECT_EQ(events, 0);
+}
+
 /// What a subscription with no lifespan of its own makes of a message that waits past the
 /// publisher's.
 std::vector<int> heard_after_expiry() {

@@ -156,14 +156,20 @@ void Statuses::hear_from(const Endpoint& publisher) {
   follow_liveliness();
 }
 
+bool Statuses::is_alive_on_match(const Endpoint& publisher) const {
+  return world().vendor.starts_alive ||
+         (publisher.qos.liveliness == Liveliness::Automatic &&
+          !world().bus.transport().silent_since(publisher, endpoint_));
+}
+
 std::optional<Duration> Statuses::alive_until(const Endpoint& publisher) const {
   const bool uses_own_lease = world().vendor.uses_subscriptions_lease;
   const Duration lease = (uses_own_lease ? endpoint_ : publisher).qos.lease_duration;
   if (lease >= forever) return uses_own_lease ? std::nullopt : std::optional(forever);
-  if (publisher.qos.liveliness == Liveliness::Automatic)
-    return world().bus.transport().silent_since(publisher, endpoint_).value_or(forever) + lease;
   const auto heard = heard_at_.find(publisher.id);
   if (heard == heard_at_.end()) return std::nullopt;
+  if (publisher.qos.liveliness == Liveliness::Automatic)
+    return world().bus.transport().silent_since(publisher, endpoint_).value_or(forever) + lease;
   return heard->second + lease + Duration(1);
 }
 
@@ -194,7 +200,7 @@ void Statuses::follow_graph() {
     if (connects(publisher, subscription)) {
       total_matched_ += is_new ? 1 : 0;
       ++matched;
-      if (is_new && !is_publisher() && world().vendor.starts_alive)
+      if (!is_publisher() && is_alive_on_match(publisher))
         heard_at_.emplace(publisher.id, scheduler().now());
     } else if (is_new && publisher.type == subscription.type) {
       const auto type = is_publisher() ? RMW_EVENT_OFFERED_QOS_INCOMPATIBLE

@@ -30,7 +30,7 @@ struct WaitSet : Wait {
   uint64_t busy_waits = 0;
   size_t least_backlog = 0;
 
-  void add(void* data, void** slot) {
+  [[gnu::always_inline]] void add(void* data, void** slot) {
     auto* entity = static_cast<Waitable*>(data);
     if (entity == nullptr) return;
     entity->join(*this, entries.size());

@@ -56,6 +56,8 @@ class Statuses {
   }
   template <class Visit>
   void for_each_peer(const Visit& visit) const;
+  /// Whether a subscription takes `publisher` for alive without waiting for a message.
+  [[nodiscard]] bool is_alive_on_match(const Endpoint& publisher) const;
   /// When a subscription stops taking `publisher` for alive. Nothing if it has no opinion.
   [[nodiscard]] std::optional<Duration> alive_until(const Endpoint& publisher) const;
   void follow_liveliness();
@@ -68,8 +70,8 @@ class Statuses {
   /// The ids of the endpoints that have been counted.
   std::set<uint32_t> met_;
   int32_t total_matched_ = 0;
-  /// When a subscription last heard from each publisher with manual liveliness, by the publisher's
-  /// id.
+  /// The publishers that a subscription has taken for alive, by id. If their liveliness is manual,
+  /// the time is that of the last sign of life.
   std::map<uint32_t, Duration> heard_at_;
 #ifdef REHEARSE_RMW_JAZZY
   bool listens_for_matches_ = false;
