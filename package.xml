@@ -9,7 +9,6 @@
   <buildtool_depend>cmake</buildtool_depend>
   <buildtool_depend>pkg-config</buildtool_depend>
 
-  <!-- It also needs libdeflate-dev, for which rosdep has no key. -->
   <build_depend>cli11</build_depend>
   <build_depend>nlohmann-json-dev</build_depend>
 
@@ -43,6 +42,7 @@
   <depend>tf2_msgs</depend>
   <depend>unique_identifier_msgs</depend>
   <depend>yaml-cpp</depend>
+  <depend>zlib</depend>
 
   <export>
     <build_type>cmake</build_type>

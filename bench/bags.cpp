@@ -6,7 +6,7 @@
 #include <fstream>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <geometry_msgs/msg/twist_stamped.hpp>
 #include <rehearse/bus/stamp.hpp>
 #include <rehearse/live/process.hpp>

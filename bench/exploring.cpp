@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../examples/courier/courier.hpp"
 

@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include <action_tutorials_interfaces/action/fibonacci.hpp>
 #include <rehearse/live/network.hpp>
 #include <rehearse/live/process.hpp>
 
 #include "exploring.hpp"
 #include "nodes.hpp"
+#include "support/fibonacci.hpp"
 
 namespace rehearse::bench {
 namespace {
@@ -117,7 +117,6 @@ TEST(Bench, SeedsOfRclcppNodes) {
 }
 
 double fibonacci_in_sim() {
-  using action_tutorials_interfaces::action::Fibonacci;
   Scenario::launch_component("action_tutorials_cpp", "action_tutorials_cpp::FibonacciActionServer");
   // Its lines would bury the figures. They are still formatted and written.
   EXPECT_NE(std::freopen("/dev/null", "w", stderr), nullptr);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rehearse/explore/summary.hpp>
 #include <rehearse/scenario/direction/internal/direction.hpp>
 

@@ -5,11 +5,11 @@
 #include <iostream>
 #include <thread>
 
-#include <action_tutorials_interfaces/action/fibonacci.hpp>
 #include <rclcpp_action/rclcpp_action.hpp>
 
 #include "nodes.hpp"
 #include "real_time.hpp"
+#include "support/fibonacci.hpp"
 
 namespace rehearse::bench {
 namespace {
@@ -76,7 +76,6 @@ double tick() {
 
 /// The server is another process.
 double fibonacci() {
-  using action_tutorials_interfaces::action::Fibonacci;
   Ros ros;
   const auto client =
       rclcpp_action::create_client<Fibonacci>(ros.spin<rclcpp::Node>("client"), "fibonacci");

@@ -1,6 +1,6 @@
 // A drone's mission in virtual time, and the bring-up of large graphs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "measure.hpp"
 #include "simulation.hpp"

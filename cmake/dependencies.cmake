@@ -10,9 +10,8 @@ find_package(fmt REQUIRED)
 find_package(GTest REQUIRED CONFIG)
 find_package(fastcdr REQUIRED)
 find_package(SQLite3 REQUIRED)
-# libdeflate is for its CRC-32, which is several times faster than zlib's.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(REHEARSE_BAG REQUIRED QUIET IMPORTED_TARGET libdeflate liblz4 libzstd yaml-cpp)
+pkg_check_modules(REHEARSE_BAG REQUIRED QUIET IMPORTED_TARGET liblz4 libzstd yaml-cpp zlib)
 
 if(REHEARSE_ROS)
   include("${CMAKE_CURRENT_LIST_DIR}/ros.cmake")

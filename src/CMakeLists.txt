@@ -1,6 +1,8 @@
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 
 rehearse_add_layer(kernel PUBLIC Threads::Threads)
+rehearse_add_layer(distribution PUBLIC rehearse::kernel)
+target_compile_definitions(rehearse_distribution PUBLIC REHEARSE_ROS_YEAR=${REHEARSE_ROS_YEAR})
 rehearse_add_layer(threads OBJECT PUBLIC rehearse::kernel PRIVATE ${CMAKE_DL_LIBS})
 # In every build, since its malloc must reach a sanitizer's by a tail call.
 target_compile_options(rehearse_threads PRIVATE -O2)
@@ -14,10 +16,7 @@ rehearse_add_layer(message PUBLIC rehearse::kernel rehearse::rosidl PRIVATE fast
 rehearse_add_layer(schema PUBLIC rehearse::message PRIVATE rehearse::interfaces)
 target_include_directories(rehearse_schema SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/interfaces/listing")
 rehearse_add_layer(events PUBLIC rehearse::message)
-rehearse_add_layer(bus PUBLIC rehearse::events rehearse::interfaces)
-if(REHEARSE_ROS AND rclcpp_VERSION VERSION_GREATER_EQUAL 28)
-  target_compile_definitions(rehearse_bus PRIVATE REHEARSE_JAZZY)
-endif()
+rehearse_add_layer(bus PUBLIC rehearse::events rehearse::interfaces rehearse::distribution)
 rehearse_add_layer(sim PUBLIC rehearse::bus)
 if(REHEARSE_ROS)
   rehearse_add_layer(live EXCLUDE dds PUBLIC rehearse::bus PRIVATE rehearse::sim rcl::rcl ${CMAKE_DL_LIBS}
@@ -49,6 +48,16 @@ if(REHEARSE_ROS)
     target_compile_definitions(rehearse_ros PRIVATE REHEARSE_TF2)
     target_link_libraries(rehearse_ros PRIVATE tf2::tf2 tf2_msgs::tf2_msgs__rosidl_typesupport_cpp)
   endif()
+
+  find_path(REHEARSE_RMW_HEADERS rmw.h PATHS ${rmw_INCLUDE_DIRS} PATH_SUFFIXES rmw REQUIRED NO_DEFAULT_PATH)
+  set(check_interception "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DRMW_HEADERS=${REHEARSE_RMW_HEADERS}"
+      "-DRMW_LIBRARY=$<TARGET_FILE:rmw::rmw>"
+      "-DCLIENT_LIBRARIES=$<TARGET_FILE:rcl::rcl>$<SEMICOLON>$<TARGET_FILE:rclcpp::rclcpp>"
+      "-DSEVERITY=$<IF:$<BOOL:${REHEARSE_TREAT_ROS_AS}>,WARNING,FATAL_ERROR>")
+  set(REHEARSE_CHECK_INTERCEPTION "${check_interception}" PARENT_SCOPE)
+  add_custom_target(rehearse_check_interception ALL VERBATIM COMMAND ${check_interception}
+    "-DOBJECTS=$<TARGET_OBJECTS:rehearse_ros>" -P "${PROJECT_SOURCE_DIR}/cmake/check_interception.cmake")
+  add_dependencies(rehearse_check_interception rehearse_ros)
 endif()
 
 find_package(CLI11 2 REQUIRED)

@@ -47,11 +47,8 @@ if(REHEARSE_TF2)
 endif()
 set(suites usage_test supervision_test cleaner_test confinement_test hosting_test)
 
-find_package(example_interfaces QUIET)
-find_package(action_tutorials_interfaces QUIET)
-if(example_interfaces_FOUND AND action_tutorials_interfaces_FOUND)
-  add_test_folder(ros_packages ament_index_cpp::ament_index_cpp ${example_interfaces_TARGETS}
-                  ${action_tutorials_interfaces_TARGETS})
+if(DEMO_INTERFACES)
+  add_test_folder(ros_packages ament_index_cpp::ament_index_cpp ${DEMO_INTERFACES})
   list(APPEND suites ros_packages_test)
 else()
   add_test(NAME Packages.NeedTheInterfacesOfRos2Demos COMMAND false)
@@ -70,11 +67,15 @@ add_executable(differential_test differential/differential_test.cpp)
 target_link_libraries(differential_test PRIVATE test_support)
 target_compile_definitions(differential_test PRIVATE GENERATED_PROGRAM="$<TARGET_FILE:rclcpp_generated>")
 add_dependencies(differential_test rclcpp_generated)
-list(APPEND suites differential_test)
 
-foreach(rmw rmw_fastrtps_cpp rmw_cyclonedds_cpp)
+foreach(rmw rmw_zenoh_cpp rmw_fastrtps_cpp rmw_cyclonedds_cpp)
   if(EXISTS "${ros_prefix}/lib/lib${rmw}.so")
-    add_live_tests(${rmw} "${suites}" ENVIRONMENT_MODIFICATION RMW_IMPLEMENTATION=set:${rmw})
+    set(chosen ENVIRONMENT_MODIFICATION RMW_IMPLEMENTATION=set:${rmw})
+    if(rmw STREQUAL rmw_zenoh_cpp)
+      add_live_tests(${rmw} "${suites}" ${chosen})
+    else()
+      add_live_tests(${rmw} "${suites};differential_test" ${chosen})
+    endif()
     set(last_installed_rmw ${rmw})
   else()
     add_test(NAME ${rmw}:IsNotInstalled COMMAND false)
@@ -82,3 +83,10 @@ foreach(rmw rmw_fastrtps_cpp rmw_cyclonedds_cpp)
   endif()
 endforeach()
 target_compile_definitions(hosting_test PRIVATE LAST_INSTALLED_RMW="${last_installed_rmw}")
+
+# The build's own check must notice a gap. These objects define no function of rmw's.
+add_test(NAME Distributions.AFunctionThatWeDoNotDefineIsNamed
+  COMMAND ${REHEARSE_CHECK_INTERCEPTION} "-DOBJECTS=$<TARGET_OBJECTS:rehearse_threads>"
+          -P "${PROJECT_SOURCE_DIR}/cmake/check_interception.cmake")
+set_tests_properties(Distributions.AFunctionThatWeDoNotDefineIsNamed PROPERTIES
+  PASS_REGULAR_EXPRESSION "declares functions that.*rmw_publish,")

@@ -71,3 +71,10 @@ endforeach()
 
 # What `./dev races` builds.
 add_custom_target(real_time_graphs DEPENDS supervision_test drone_test)
+
+set(distributions -P "${PROJECT_SOURCE_DIR}/cmake/distributions.cmake")
+add_test(NAME Distributions.AnUnknownOneIsRefused COMMAND "${CMAKE_COMMAND}" -Drclcpp_VERSION=29.5.0 ${distributions})
+set_tests_properties(Distributions.AnUnknownOneIsRefused PROPERTIES
+  PASS_REGULAR_EXPRESSION "CMake Error.*29.5.0.*REHEARSE_TREAT_ROS_AS")
+add_test(NAME Distributions.AnUnknownOneCanBeTried
+  COMMAND "${CMAKE_COMMAND}" -Drclcpp_VERSION=29.5.0 -DREHEARSE_TREAT_ROS_AS=jazzy ${distributions})

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/patterns.hpp"
 #include "rehearse/kernel/text.hpp"

@@ -10,7 +10,7 @@
 #include <new>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rehearse::bag {
 namespace {

@@ -1,6 +1,6 @@
 #include "rehearse/bag/internal/mcap_chunk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rehearse::bag {
 

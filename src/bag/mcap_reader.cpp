@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/internal/mcap_chunk.hpp"
 #include "rehearse/bag/internal/rosbag2_yaml.hpp"

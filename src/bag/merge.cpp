@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/internal/compression.hpp"
 #include "rehearse/bag/internal/contents.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bus/names.hpp"
 #include "rehearse/kernel/error.hpp"

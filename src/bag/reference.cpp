@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/recorder.hpp"
 #include "rehearse/kernel/error.hpp"

@@ -5,18 +5,12 @@
 
 #include "rehearse/bus/internal/action_protocol.hpp"
 #include "rehearse/bus/stamp.hpp"
+#include "rehearse/distribution/distribution.hpp"
 
 namespace rehearse {
 namespace {
 
 using namespace action_protocol;
-
-/// As in the ROS 2 that this is built with, or else Humble.
-#ifdef REHEARSE_JAZZY
-constexpr Duration result_lifetime = std::chrono::seconds(10);
-#else
-constexpr Duration result_lifetime = std::chrono::minutes(15);
-#endif
 
 action_msgs::msg::GoalInfo info_of(const GoalId& id, Duration accepted_at) {
   action_msgs::msg::GoalInfo info;
@@ -73,7 +67,7 @@ void ActionServerCore::finish(const GoalId& id, GoalStatus status, const AnyMess
   record(bus_, EventKind::Result, name_, id, result, status);
   for (const auto& reply : std::exchange(goal.waiting_for_result, {})) reply(goal.result_response);
   std::erase(active_, id);
-  expiries_.emplace_back(bus_.scheduler().now() + result_lifetime, id);
+  expiries_.emplace_back(bus_.scheduler().now() + distribution::action_result_lifetime, id);
   publish_status();
 }
 

@@ -1,6 +1,6 @@
 #include "rehearse/bus/names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/text.hpp"

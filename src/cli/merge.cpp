@@ -4,6 +4,7 @@
 #include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/cli/commands.hpp"
 #include "rehearse/cli/results.hpp"

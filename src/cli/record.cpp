@@ -1,7 +1,7 @@
 #include <map>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/patterns.hpp"
 #include "rehearse/bus/topic.hpp"

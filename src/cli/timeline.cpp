@@ -6,7 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/event_writer.hpp"
 #include "rehearse/bus/names.hpp"

@@ -4,7 +4,7 @@
 #include <cfenv>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/events/internal/rules.hpp"
 #include "rehearse/kernel/error.hpp"

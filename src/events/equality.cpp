@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/events/internal/rules.hpp"
 #include "rehearse/message/convert.hpp"

@@ -1,6 +1,6 @@
 #include "rehearse/events/link_fault.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/message/text_record.hpp"

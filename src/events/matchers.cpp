@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/events/internal/rules.hpp"
 #include "rehearse/kernel/error.hpp"

@@ -1,6 +1,6 @@
 #include "rehearse/explore/phrase.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/strand.hpp"
 

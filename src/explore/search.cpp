@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/explore/determinism.hpp"
 #include "rehearse/kernel/error.hpp"

@@ -1,6 +1,7 @@
 #include "rehearse/kernel/loop_detector.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace rehearse {
 

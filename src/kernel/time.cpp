@@ -1,6 +1,6 @@
 #include "rehearse/kernel/time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 

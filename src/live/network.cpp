@@ -17,10 +17,12 @@
 #include <string_view>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "rehearse/distribution/distribution.hpp"
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/live/transport.hpp"
+#include "rehearse/live/zenoh_router.hpp"
 
 namespace rehearse {
 namespace {
@@ -28,6 +30,10 @@ namespace {
 constexpr uint32_t first_dds_port = 7400;
 constexpr uint32_t ports_per_domain = 250;
 constexpr uint32_t last_domain = 232;
+
+constexpr uint32_t first_port_of(uint32_t domain) {
+  return first_dds_port + (domain * ports_per_domain);
+}
 
 /// The ports of domains 102 to 214 lie in Linux's ephemeral range. People use low numbers, and
 /// above all 0, so the high ones go first.
@@ -156,19 +162,10 @@ std::string chosen_rmw() {
   return named ? *named : own_rmw();
 }
 
-/// Whether ROS 2 is Iron or later. The names of its distributions are in alphabetical order.
-bool has_discovery_range() {
-#if defined(REHEARSE_ROS) && __has_include(<rmw/discovery_options.h>)
-  return true;
-#else
-  return environment("ROS_DISTRO").value_or("") >= "iron";
-#endif
-}
-
 /// The value of `ROS_LOCALHOST_ONLY` that confines a process as far as that variable can.
 std::string localhost_only_for(const std::string& rmw) {
   // There the variable selects the range LOCALHOST, which listens on every interface.
-  if (has_discovery_range()) return "";
+  if (distribution::has_discovery_range()) return "";
   // CYCLONEDDS_URI already selects loopback, and Cyclone refuses to select an interface twice.
   return rmw == cyclone_rmw ? "0" : "1";
 }
@@ -204,7 +201,7 @@ void set_variable(const std::string& name, const std::optional<std::string>& val
 
 uint32_t most_participants_in(uint32_t domain) {
   // Each participant has two ports, after the domain's first ten. The last domain has too few.
-  const uint32_t ports = UINT16_MAX - (first_dds_port + (domain * ports_per_domain) + 10);
+  const uint32_t ports = UINT16_MAX - (first_port_of(domain) + 10);
   return std::min(ports / 2, uint32_t{100});
 }
 
@@ -219,7 +216,12 @@ Network Network::from_environment() {
 PrivateDomain::PrivateDomain()
     : claim_(checked(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket")),
       domain_(claim_a_domain(claim_)),
-      loopback_(domain_, scenario_way_out) {}
+      // DDS uses this number only for UDP.
+      loopback_(domain_, scenario_way_out, first_port_of(domain_)),
+      router_(own_rmw() == zenoh_rmw ? std::make_unique<ZenohRouter>(first_port_of(domain_))
+                                     : nullptr) {}
+
+PrivateDomain::~PrivateDomain() = default;
 
 std::string PrivateDomain::report_drops() const {
   const uint64_t drops = occupied_domains()[domain_];
@@ -232,15 +234,20 @@ std::string PrivateDomain::report_drops() const {
 
 Loopback::Loopback() {
   std::string rmw = environment("RMW_IMPLEMENTATION").value_or(fast_dds_rmw);
-  if (!is_confinable(rmw)) {
+  if (!is_confinable(rmw) && rmw != zenoh_rmw) {
     rmw = fast_dds_rmw;
     overrides_.set("RMW_IMPLEMENTATION", rmw);
   }
   // Neither is among the candidates for a private domain.
-  confine(environment("ROS_DOMAIN_ID") == "214" ? 213 : 214, rmw);
+  confine(environment("ROS_DOMAIN_ID") == "214" ? 213 : 214, rmw, std::nullopt);
 }
 
-Loopback::Loopback(uint32_t domain, const std::string& way_out) {
+Loopback::Loopback(uint32_t domain, const std::string& way_out,
+                   std::optional<uint32_t> zenoh_port) {
+  if (zenoh_port && own_rmw() == zenoh_rmw) {
+    confine(domain, zenoh_rmw, zenoh_port);
+    return;
+  }
   const std::string rmw = chosen_rmw();
   require_confinable(rmw, way_out);
   // Fast DDS reads its profiles once in a process.
@@ -250,7 +257,7 @@ Loopback::Loopback(uint32_t domain, const std::string& way_out) {
         "an earlier test has started Fast DDS with your XML profile, so this process cannot be "
         "kept on loopback. Run live scenarios in a program of their own, or without that profile.");
   }
-  confine(domain, rmw);
+  confine(domain, rmw, std::nullopt);
   if (is_too_late_for_profile) {
     overrides_.set("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST");
   } else if (rmw != cyclone_rmw) {
@@ -260,7 +267,8 @@ Loopback::Loopback(uint32_t domain, const std::string& way_out) {
   }
 }
 
-void Loopback::confine(uint32_t domain, const std::string& rmw) {
+void Loopback::confine(uint32_t domain, const std::string& rmw,
+                       std::optional<uint32_t> zenoh_port) {
   const uint32_t participants = most_participants_in(domain);
   // A file in memory leaves nothing behind when the test is killed.
   fast_dds_profile_ =
@@ -272,7 +280,10 @@ void Loopback::confine(uint32_t domain, const std::string& rmw) {
   const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), fast_dds_profile_.get());
 
   for (const std::string& name : exported_peer_variables()) overrides_.set(name, std::nullopt);
-  for (const char* name : fast_dds_profile_variables) overrides_.set(name, path);
+  overrides_.set("FASTDDS_DEFAULT_PROFILES_FILE", path);
+  overrides_.set("FASTRTPS_DEFAULT_PROFILES_FILE",
+                 distribution::needs_fastrtps_variable ? std::optional(path) : std::nullopt);
+  overrides_.set("ZENOH_CONFIG_OVERRIDE", zenoh_session_config(zenoh_port));
   overrides_.set("SKIP_DEFAULT_XML_FILE", "1");
   overrides_.set("CYCLONEDDS_URI", fmt::format(cyclone_profile, participants));
   overrides_.set("ROS_DOMAIN_ID", std::to_string(domain));
@@ -286,7 +297,12 @@ Loopback::Variables Loopback::variables_for_program(Variables given) {
   const auto named = given.find("RMW_IMPLEMENTATION");
   const std::string rmw =
       named != given.end() && !named->second.empty() ? named->second : chosen_rmw();
-  require_confinable(rmw, scenario_way_out);
+  if (rmw != zenoh_rmw) require_confinable(rmw, scenario_way_out);
+  if ((rmw == zenoh_rmw) != (own_rmw() == zenoh_rmw)) {
+    throw UsageError(fmt::format("the program would use {}, which cannot talk to the scenario's {}",
+                                 rmw, own_rmw()));
+  }
+  if (rmw == zenoh_rmw) return given;
   const bool has_own_profile =
       rmw == cyclone_rmw ? given.contains("CYCLONEDDS_URI")
                          : std::ranges::any_of(fast_dds_profile_variables, [&](const char* name) {

@@ -3,12 +3,15 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "rehearse/kernel/posix.hpp"
 
 namespace rehearse {
+
+class ZenohRouter;
 
 /// Where a live world's traffic goes.
 struct Network {
@@ -25,8 +28,8 @@ uint32_t most_participants_in(uint32_t domain);
 /// Set once this process, or one that it was forked from, has made a node on a real rmw.
 inline constinit std::atomic<bool> has_started_middleware = false;
 
-/// While it exists, this process's environment keeps ROS 2, Fast DDS and Cyclone DDS on loopback,
-/// whatever the user has exported. Make it before other threads read the environment.
+/// While it exists, this process's environment keeps ROS 2, Fast DDS, Cyclone DDS and Zenoh on
+/// loopback, whatever the user has exported. Make it before other threads read the environment.
 class Loopback {
  public:
   using Variables = std::map<std::string, std::string>;
@@ -38,8 +41,9 @@ class Loopback {
 
   /// For a process that joins `domain`, and for the programs that it starts. Throws UsageError if
   /// its rmw cannot be confined. The error ends with `way_out`, which says how to ask for the
-  /// real network.
-  Loopback(uint32_t domain, const std::string& way_out);
+  /// real network. Zenoh can be confined only with a router of our own, at `zenoh_port`, since the
+  /// user's may lead to a robot.
+  Loopback(uint32_t domain, const std::string& way_out, std::optional<uint32_t> zenoh_port = {});
 
   /// What to add to the environment of a program that has the `given` variables, so that it stays
   /// confined even if it loads a DDS profile of its own. Throws UsageError if its rmw cannot be.
@@ -60,17 +64,21 @@ class Loopback {
     std::map<std::string, std::optional<std::string>> originals_;
   };
 
-  void confine(uint32_t domain, const std::string& rmw);
+  void confine(uint32_t domain, const std::string& rmw, std::optional<uint32_t> zenoh_port);
 
   FileDescriptor fast_dds_profile_;
   Overrides overrides_;
 };
 
-/// A DDS domain that nothing else on this machine uses, as a `Loopback`.
+/// A DDS domain that nothing else on this machine uses, as a `Loopback`. On Zenoh it has its own
+/// router.
 class PrivateDomain {
  public:
   /// Throws if every domain is taken.
   PrivateDomain();
+  PrivateDomain(const PrivateDomain&) = delete;
+  PrivateDomain& operator=(const PrivateDomain&) = delete;
+  ~PrivateDomain();
 
   [[nodiscard]] Network network() const { return {.domain = domain_, .loopback_only = true}; }
 
@@ -81,6 +89,7 @@ class PrivateDomain {
   FileDescriptor claim_;
   uint32_t domain_;
   Loopback loopback_;
+  std::unique_ptr<ZenohRouter> router_;
 };
 
 }  // namespace rehearse

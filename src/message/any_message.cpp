@@ -1,6 +1,6 @@
 #include "rehearse/message/any_message.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/message/convert.hpp"

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/spelling.hpp"

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <new>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rosidl_typesupport_introspection_cpp/field_types.hpp>
 #include <rosidl_typesupport_introspection_cpp/identifier.hpp>
 #include <rosidl_typesupport_introspection_cpp/message_introspection.hpp>

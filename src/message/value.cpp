@@ -6,7 +6,7 @@
 #include <locale>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/message/internal/element.hpp"
 

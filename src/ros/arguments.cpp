@@ -6,6 +6,7 @@
 #include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <rcl/error_handling.h>
 #include <rcl_yaml_param_parser/parser.h>
 

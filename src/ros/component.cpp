@@ -1,12 +1,12 @@
 #include <filesystem>
 #include <sstream>
 
-#include <ament_index_cpp/get_resource.hpp>
-#include <ament_index_cpp/get_resources.hpp>
 #include <class_loader/class_loader.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <rclcpp_components/node_factory.hpp>
 
+#include "rehearse/distribution/internal/ament_index.hpp"
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/ros/internal/loading.hpp"
@@ -18,9 +18,8 @@ std::string find_library(const std::string& package, const std::string& class_na
   std::string index;
   std::string prefix;
   std::vector<std::string> names;
-  if (package.empty() ||
-      !ament_index_cpp::get_resource("rclcpp_components", package, index, &prefix)) {
-    for (const auto& [name, path] : ament_index_cpp::get_resources("rclcpp_components"))
+  if (package.empty() || !distribution::get_resource("rclcpp_components", package, index, prefix)) {
+    for (const auto& [name, path] : distribution::get_resources("rclcpp_components"))
       names.push_back(name);
     throw UsageError(fmt::format("no package \"{}\" with components is installed and sourced.{}",
                                  package, did_you_mean(package, names)));

@@ -14,9 +14,9 @@
 #include <span>
 #include <sstream>
 
-#include <ament_index_cpp/get_package_prefix.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "rehearse/distribution/internal/ament_index.hpp"
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/posix.hpp"
 #include "rehearse/ros/internal/loading.hpp"
@@ -162,7 +162,7 @@ Main ask_for_main(void (*entry_point)()) {
 std::string find_executable(const std::string& package, const std::string& program) {
   std::string path = package.empty()
                          ? program
-                         : fmt::format("{}/lib/{}/{}", ament_index_cpp::get_package_prefix(package),
+                         : fmt::format("{}/lib/{}/{}", distribution::get_package_prefix(package),
                                        package, program);
   if (!std::filesystem::is_regular_file(path))
     throw UsageError(fmt::format("there is no file \"{}\"", path));

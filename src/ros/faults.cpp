@@ -7,8 +7,8 @@
 #include <rcl/logging.h>
 #include <rcl/logging_rosout.h>
 #include <rclcpp/contexts/default_context.hpp>
-#include <rclcpp/graph_listener.hpp>
 
+#include "rehearse/distribution/internal/rclcpp.hpp"
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
 #include "rehearse/ros/internal/intra_process.hpp"
@@ -38,7 +38,7 @@ namespace {
 /// Null once rclcpp has been shut down.
 std::shared_ptr<GraphListener> graph_listener() {
   const rclcpp::Context::SharedPtr context = scenario_context();
-  return context->is_valid() ? context->get_sub_context<GraphListener>(context) : nullptr;
+  return context->is_valid() ? distribution::graph_listener_of(context) : nullptr;
 }
 
 /// Who made each node. It is used only in sim, where one thread runs at a time.
@@ -136,6 +136,10 @@ void Faults::freeze(bool is_frozen) {
   scheduler_.freeze(owner_, is_frozen);
 }
 
+void hold_executor() {
+  if (Host* host = Host::current()) host->faults().hold_executor();
+}
+
 }  // namespace rehearse::ros
 
 extern "C" {
@@ -146,8 +150,22 @@ rcl_ret_t rcl_wait(rcl_wait_set_t* wait_set, int64_t timeout) {
   const rehearse::Override endless(rehearse::rmw::is_in_endless_wait, timeout < 0);
   const rcl_ret_t result = next(wait_set, timeout);
   if (result == RCL_RET_OK) rehearse::ros::hide_trial_qos_events(*wait_set);
-  if (auto* host = rehearse::ros::Host::current()) host->faults().hold_executor();
+  rehearse::ros::hold_executor();
   return result;
+}
+
+rcl_ret_t rcl_take_request(const rcl_service_t* service, rmw_request_id_t* request_header,
+                           void* ros_request) {
+  static const auto next = rehearse::hidden(rcl_take_request, "rcl_take_request");
+  rehearse::ros::hold_executor();
+  return next(service, request_header, ros_request);
+}
+
+rcl_ret_t rcl_take_response(const rcl_client_t* client, rmw_request_id_t* request_header,
+                            void* ros_response) {
+  static const auto next = rehearse::hidden(rcl_take_response, "rcl_take_response");
+  rehearse::ros::hold_executor();
+  return next(client, request_header, ros_response);
 }
 
 rcl_ret_t rcl_publish_serialized_message(const rcl_publisher_t* publisher,

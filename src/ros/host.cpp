@@ -10,6 +10,7 @@
 #include <rclcpp/executors/multi_threaded_executor.hpp>
 #include <rclcpp/executors/single_threaded_executor.hpp>
 
+#include "rehearse/distribution/internal/executors.hpp"
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/ros/internal/loading.hpp"
 #include "rehearse/threads/report.hpp"
@@ -17,6 +18,20 @@
 namespace rehearse::ros {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+std::shared_ptr<rclcpp::Executor> make_executor(ExecutorKind kind) {
+  switch (kind) {
+    case ExecutorKind::MultiThreaded:
+      return std::make_shared<rclcpp::executors::MultiThreadedExecutor>();
+    case ExecutorKind::Events: return distribution::make_events_executor();
+    case ExecutorKind::EventsCbg: return distribution::make_events_cbg_executor();
+    default: return std::make_shared<rclcpp::executors::SingleThreadedExecutor>();
+  }
+}
+
+}  // namespace
 
 Host::Host(Run& run, const LaunchOptions& options)
     : run_(run),
@@ -34,6 +49,9 @@ Host* Host::current() {
 
 RosSession::Started Host::start(Verb& verb, const Guest& guest) {
   verb.start_timeout(options_.startup_timeout);
+  if ((options_.executor == ExecutorKind::Events && !distribution::has_events_executor) ||
+      (options_.executor == ExecutorKind::EventsCbg && !distribution::has_events_cbg_executor))
+    throw UsageError("this version of rclcpp does not have that executor");
   is_executable_ = guest.executable.has_value();
   const auto owned = Scheduler::act_as(&owner_);
   if (is_executable_) {
@@ -71,11 +89,7 @@ void Host::run_node(const detail::NodeFactory& make) {
     note_node(made_.base->get_fully_qualified_name());
   }
   if (needs_spinning) {
-    if (options_.executor == ExecutorKind::MultiThreaded) {
-      executor_ = std::make_shared<rclcpp::executors::MultiThreadedExecutor>();
-    } else {
-      executor_ = std::make_shared<rclcpp::executors::SingleThreadedExecutor>();
-    }
+    executor_ = make_executor(options_.executor);
     executor_->add_node(made_.base);
   }
   announce(is_started_);

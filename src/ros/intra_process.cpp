@@ -12,6 +12,7 @@
 #include <rclcpp/subscription_base.hpp>
 
 #include "rehearse/bag/patterns.hpp"
+#include "rehearse/distribution/internal/rclcpp.hpp"
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/rmw/internal/entities.hpp"
 
@@ -75,13 +76,12 @@ void remove_crashed_intra_process_subscriptions() {
 
 }  // namespace rehearse::ros
 
-void rclcpp::PublisherBase::setup_intra_process(uint64_t intra_process_publisher_id,
-                                                IntraProcessManagerSharedPtr ipm) {
+void rclcpp::PublisherBase::setup_intra_process(
+    uint64_t intra_process_publisher_id,
+    rehearse::distribution::Parameter<IntraProcessManagerSharedPtr> ipm) {
   using namespace rehearse;
-  static const auto next = hidden<void(PublisherBase*, uint64_t, IntraProcessManagerSharedPtr)>(
-      nullptr,
-      "_ZN6rclcpp13PublisherBase19setup_intra_processEmSt10shared_ptrINS_"
-      "12experimental19IntraProcessManagerEE");
+  static const auto next = hidden<void(PublisherBase*, uint64_t, decltype(ipm))>(
+      nullptr, distribution::publisher_intra_process_symbol);
   next(this, intra_process_publisher_id, ipm);
   if (!rehearse::rmw::is_serving) return;
   Endpoint& endpoint =

@@ -5,11 +5,11 @@
 
 #include <cstring>
 
-#include <rclcpp/executor_options.hpp>
+#include <rclcpp/client.hpp>
 #include <rclcpp/node_options.hpp>
 #include <rclcpp/utilities.hpp>
-#include <rclcpp/version.h>
 
+#include "rehearse/distribution/internal/rclcpp.hpp"
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/ros/internal/host.hpp"
 
@@ -59,8 +59,8 @@ void LaunchContext::init(size_t domain) {
 
 namespace {
 
-rclcpp::Context::SharedPtr or_default(rclcpp::Context::SharedPtr context) {
-  return context ? std::move(context) : rclcpp::contexts::get_global_default_context();
+rclcpp::Context::SharedPtr or_default(const rclcpp::Context::SharedPtr& context) {
+  return context ? context : rclcpp::contexts::get_global_default_context();
 }
 
 }  // namespace
@@ -78,20 +78,6 @@ void construct_node_options(rclcpp::NodeOptions* options, rcl_allocator_t alloca
   options->context(or_default(nullptr));
 }
 
-// In earlier versions this constructor is inline.
-#if RCLCPP_VERSION_GTE(28, 1, 2)
-#define REHEARSE_EXECUTOR_OPTIONS_CONSTRUCTOR "_ZN6rclcpp15ExecutorOptionsC1Ev"
-// NOLINTNEXTLINE(misc-use-internal-linkage): other libraries call it by its symbol.
-void construct_executor_options(rclcpp::ExecutorOptions* options) asm(
-    REHEARSE_EXECUTOR_OPTIONS_CONSTRUCTOR);
-void construct_executor_options(rclcpp::ExecutorOptions* options) {
-  static const auto next =
-      hidden(construct_executor_options, REHEARSE_EXECUTOR_OPTIONS_CONSTRUCTOR);
-  next(options);
-  options->context = or_default(nullptr);
-}
-#endif
-
 }  // namespace rehearse::ros
 
 rclcpp::contexts::DefaultContext::SharedPtr rclcpp::contexts::get_global_default_context() {
@@ -99,25 +85,40 @@ rclcpp::contexts::DefaultContext::SharedPtr rclcpp::contexts::get_global_default
   return host != nullptr ? host->context().get() : rehearse::ros::scenario_context();
 }
 
-bool rclcpp::ok(Context::SharedPtr context) {
+bool rclcpp::ok(rehearse::distribution::Parameter<Context::SharedPtr> context) {
   rehearse::ros::Host* host = rehearse::ros::Host::current();
   if (host != nullptr) host->note_loop();
   return (host == nullptr || !host->is_abandoned()) &&
-         rehearse::ros::or_default(std::move(context))->is_valid();
+         rehearse::ros::or_default(context)->is_valid();
 }
 
-bool rclcpp::shutdown(Context::SharedPtr context, const std::string& reason) {
-  static const auto next =
-      rehearse::hidden(shutdown,
-                       "_ZN6rclcpp8shutdownESt10shared_ptrINS_7ContextEERKNSt7__cxx1112basic_"
-                       "stringIcSt11char_traitsIcESaIcEEE");
-  return next(rehearse::ros::or_default(std::move(context)), reason);
+bool rclcpp::shutdown(rehearse::distribution::Parameter<Context::SharedPtr> context,
+                      const std::string& reason) {
+  static const auto next = rehearse::hidden(shutdown, rehearse::distribution::shutdown_symbol);
+  return next(rehearse::ros::or_default(context), reason);
 }
 
-void rclcpp::on_shutdown(std::function<void()> callback, Context::SharedPtr context) {
-  rehearse::ros::or_default(std::move(context))->on_shutdown(std::move(callback));
+void rclcpp::on_shutdown(rehearse::distribution::Parameter<std::function<void()>> callback,
+                         rehearse::distribution::Parameter<Context::SharedPtr> context) {
+  rehearse::ros::or_default(context)->on_shutdown(callback);
 }
 
-bool rclcpp::sleep_for(const std::chrono::nanoseconds& nanoseconds, Context::SharedPtr context) {
-  return rehearse::ros::or_default(std::move(context))->sleep_for(nanoseconds);
+bool rclcpp::sleep_for(const std::chrono::nanoseconds& nanoseconds,
+                       rehearse::distribution::Parameter<Context::SharedPtr> context) {
+  return rehearse::ros::or_default(context)->sleep_for(nanoseconds);
+}
+
+/// rclcpp's own asks `rclcpp::ok` every 100 ms, but on Ubuntu that call does not come to ours.
+bool rclcpp::ClientBase::wait_for_service_nanoseconds(std::chrono::nanoseconds timeout) {
+  using Span = std::chrono::nanoseconds;
+  static const auto next = rehearse::hidden<bool(ClientBase*, Span)>(
+      nullptr,
+      "_ZN6rclcpp10ClientBase28wait_for_service_nanosecondsENSt6chrono8durationIlSt5ratioILl1ELl"
+      "1000000000EEEE");
+  if (rehearse::ros::Host::current() == nullptr) return next(this, timeout);
+  constexpr Span interval = std::chrono::milliseconds(100);
+  for (Span left = timeout < Span(0) ? Span::max() : timeout;; left -= interval) {
+    if (next(this, std::min(left, interval))) return true;
+    if (left <= interval || !ok(context_)) return false;
+  }
 }

@@ -28,10 +28,13 @@ struct QosEvent {
   int32_t told = 0;
   /// What the node gets when it next takes the event.
   std::optional<rmw_qos_incompatible_event_status_t> pending = {};
+  /// How an events executor learns of the event.
+  rcl_event_callback_t callback = nullptr;
+  const void* user_data = nullptr;
 };
 
 struct QosEvents {
-  std::mutex mutex;
+  std::recursive_mutex mutex;
   std::map<const rcl_event_t*, QosEvent> by_handle;
 };
 
@@ -90,6 +93,21 @@ bool is_only_about_trials(const rcl_event_t* event) {
   return false;
 }
 
+/// Stands in for the callback of an events executor. `data` is the event.
+void tell_unless_only_about_trials(const void* data, size_t /*count*/) {
+  const auto tell = [event = static_cast<const rcl_event_t*>(data)] {
+    with_qos_events([&](const auto& events) {
+      const auto found = events.find(event);
+      if (found != events.end() && found->second.callback && !is_only_about_trials(event))
+        found->second.callback(found->second.user_data, 1);
+    });
+  };
+  Run* run = Run::current();
+  if (run == nullptr) return;
+  // A thread of the middleware's must not wait for the world's lock.
+  run->is_sim() ? tell() : run->scheduler().mailbox().put(tell);
+}
+
 }  // namespace
 
 void hide_trial_qos_events(rcl_wait_set_t& wait_set) {
@@ -125,6 +143,21 @@ rcl_ret_t rcl_subscription_event_init(rcl_event_t* event, const rcl_subscription
                                   rcl_subscription_get_actual_qos(subscription));
   }
   return result;
+}
+
+rcl_ret_t rcl_event_set_callback(const rcl_event_t* event, rcl_event_callback_t callback,
+                                 const void* user_data) {
+  static const auto next = rehearse::hidden(rcl_event_set_callback, "rcl_event_set_callback");
+  bool is_filtered = false;
+  rehearse::ros::with_qos_events([&](auto& events) {
+    const auto found = events.find(event);
+    if (found == events.end()) return;
+    found->second.callback = callback;
+    found->second.user_data = user_data;
+    is_filtered = callback != nullptr;
+  });
+  return is_filtered ? next(event, rehearse::ros::tell_unless_only_about_trials, event)
+                     : next(event, callback, user_data);
 }
 
 rcl_ret_t rcl_event_fini(rcl_event_t* event) {

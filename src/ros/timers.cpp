@@ -24,14 +24,14 @@ std::vector<KnownTimer>* sim_timers() {
   return &timers;
 }
 
+}  // namespace
+
 rcl_ret_t note_timer(rcl_ret_t result, rcl_timer_t* timer, rcl_clock_t* clock) {
   if (result == RCL_RET_OK && clock->type != RCL_STEADY_TIME && sim_timers() != nullptr) {
     sim_timers()->push_back({timer, clock});
   }
   return result;
 }
-
-}  // namespace
 
 void restart_system_timers() {
   for (const auto& [timer, clock] : *sim_timers()) {
@@ -48,23 +48,6 @@ void restart_system_timers() {
 }  // namespace rehearse::ros
 
 extern "C" {
-
-#ifdef REHEARSE_RMW_JAZZY
-rcl_ret_t rcl_timer_init2(rcl_timer_t* timer, rcl_clock_t* clock, rcl_context_t* context,
-                          int64_t period, rcl_timer_callback_t callback, rcl_allocator_t allocator,
-                          bool autostart) {
-  static const auto next = rehearse::hidden(rcl_timer_init2, "rcl_timer_init2");
-  return rehearse::ros::note_timer(
-      next(timer, clock, context, period, callback, allocator, autostart), timer, clock);
-}
-#else
-rcl_ret_t rcl_timer_init(rcl_timer_t* timer, rcl_clock_t* clock, rcl_context_t* context,
-                         int64_t period, rcl_timer_callback_t callback, rcl_allocator_t allocator) {
-  static const auto next = rehearse::hidden(rcl_timer_init, "rcl_timer_init");
-  return rehearse::ros::note_timer(next(timer, clock, context, period, callback, allocator), timer,
-                                   clock);
-}
-#endif
 
 rcl_ret_t rcl_timer_fini(rcl_timer_t* timer) {
   static const auto next = rehearse::hidden(rcl_timer_fini, "rcl_timer_fini");

@@ -2,10 +2,10 @@
 
 #ifdef REHEARSE_TF2
 
-#include <fmt/core.h>
-#include <tf2/buffer_core.h>
+#include <fmt/format.h>
 #include <tf2_msgs/msg/tf_message.hpp>
 
+#include "rehearse/distribution/internal/tf2.hpp"
 #include "rehearse/message/print.hpp"
 #include "rehearse/ros/internal/frame_links.hpp"
 #include "rehearse/scenario/verbs/topics.hpp"

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rcl/wait.h>
 #include <rclcpp/contexts/default_context.hpp>
 
@@ -58,6 +58,7 @@ rcl_ret_t take_with(Take take, const rcl_subscription_t* subscription, Message* 
                     rmw_message_info_t* info, rmw_subscription_allocation_t* allocation) {
   // An events executor, or the scenario itself, takes with no wait set.
   forget_subscription(subscription);
+  hold_executor();
   note_live_take(subscription);
   rmw_message_info_t own_info = rmw_get_zero_initialized_message_info();
   if (info == nullptr) info = &own_info;

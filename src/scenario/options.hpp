@@ -232,6 +232,8 @@ struct MockActionOptions {
 enum class ExecutorKind : uint8_t {
   SingleThreaded,
   MultiThreaded,  ///< With a thread for each core, of which sim has four.
+  Events,         ///< `rclcpp::experimental::executors::EventsExecutor`, from Jazzy on.
+  EventsCbg,      ///< `rclcpp::executors::EventsCBGExecutor`, with a thread for each core.
 };
 
 struct LaunchOptions {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/strand.hpp"

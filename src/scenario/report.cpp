@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/scenario/internal/diagnosis.hpp"

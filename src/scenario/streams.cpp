@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/patterns.hpp"
 #include "rehearse/events/link_fault.hpp"

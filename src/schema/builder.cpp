@@ -3,6 +3,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/text.hpp"

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/kernel/text.hpp"
 #include "rehearse/message/print.hpp"

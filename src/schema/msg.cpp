@@ -5,7 +5,7 @@
 #include <cctype>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/text.hpp"
 #include "rehearse/message/print.hpp"

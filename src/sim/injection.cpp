@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/bus/names.hpp"
 #include "rehearse/events/link_fault.hpp"

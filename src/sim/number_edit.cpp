@@ -5,7 +5,7 @@
 #include <limits>
 #include <numbers>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/message/internal/element.hpp"

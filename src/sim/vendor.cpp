@@ -26,7 +26,20 @@ const VendorModel& vendor_from_environment() {
                                            .uses_subscriptions_lifespan = false,
                                            .starts_alive = true,
                                            .matches_ignored_publishers = false};
-  return environment("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp" ? cyclone_dds : fast_dds;
+  static constexpr VendorModel zenoh{.participant_lease = 60s,
+                                     .announcement_period = 4s,
+                                     .liveliness_renewal = 0.5,
+                                     .subscription_reliability = Reliability::Reliable,
+                                     .publisher_durability = Durability::Volatile,
+                                     .has_content_filters = false,
+                                     .has_timed_policies = false,
+                                     .uses_subscriptions_lease = true,
+                                     .uses_subscriptions_lifespan = false,
+                                     .starts_alive = false,
+                                     .matches_ignored_publishers = true};
+  const std::optional<std::string> rmw = environment("RMW_IMPLEMENTATION");
+  if (rmw == "rmw_zenoh_cpp") return zenoh;
+  return rmw == "rmw_cyclonedds_cpp" ? cyclone_dds : fast_dds;
 }
 
 }  // namespace rehearse

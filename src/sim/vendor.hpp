@@ -4,7 +4,7 @@
 
 namespace rehearse {
 
-/// The defaults of a DDS vendor that decide what nodes see, and that sim therefore follows.
+/// The defaults of a middleware that decide what nodes see, and that sim therefore follows.
 struct VendorModel {
   /// How long a process stays in the graph after it was last heard from.
   Duration participant_lease;
@@ -17,6 +17,8 @@ struct VendorModel {
   Reliability subscription_reliability;
   Durability publisher_durability;
   bool has_content_filters;
+  /// Whether deadlines, lifespans and liveliness have any effect.
+  bool has_timed_policies = true;
   /// If set, a subscription judges publishers by its own liveliness lease, and without one reports
   /// nothing. Otherwise it judges each by the publisher's.
   bool uses_subscriptions_lease;
@@ -28,7 +30,8 @@ struct VendorModel {
   bool matches_ignored_publishers;
 };
 
-/// Cyclone DDS if `RMW_IMPLEMENTATION` names it, and otherwise Fast DDS, which is ROS 2's default.
+/// Cyclone DDS or Zenoh if `RMW_IMPLEMENTATION` names it, and otherwise Fast DDS, which is ROS 2's
+/// default.
 const VendorModel& vendor_from_environment();
 
 }  // namespace rehearse

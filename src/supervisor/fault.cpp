@@ -3,7 +3,7 @@
 #include <array>
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rehearse {
 

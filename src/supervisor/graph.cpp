@@ -1,6 +1,6 @@
 #include "rehearse/supervisor/graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/message/print.hpp"
 #include "rehearse/supervisor/internal/plan.hpp"

@@ -1,6 +1,6 @@
 #include "rehearse/supervisor/internal/instance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/supervisor/internal/core.hpp"

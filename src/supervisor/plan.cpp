@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/message/print.hpp"

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/live/standalone.hpp"
 #include "rehearse/message/print.hpp"

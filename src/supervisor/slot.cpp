@@ -1,6 +1,6 @@
 #include "rehearse/supervisor/slot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/supervisor/internal/core.hpp"
 

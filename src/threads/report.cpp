@@ -1,6 +1,6 @@
 #include "rehearse/threads/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/threads/stack.hpp"

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include <elfutils/libdwfl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/strand.hpp"

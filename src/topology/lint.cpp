@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/bag/patterns.hpp"
 #include "rehearse/kernel/error.hpp"

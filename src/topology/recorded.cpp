@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/internal/rosbag2_yaml.hpp"
 #include "rehearse/message/print.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/unit/internal/handler_core.hpp"

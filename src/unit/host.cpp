@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rcl_interfaces/msg/log.hpp>
 #include <rosgraph_msgs/msg/clock.hpp>
 

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/live/standalone.hpp"
 #include "rehearse/unit/internal/command_line.hpp"

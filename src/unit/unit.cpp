@@ -1,6 +1,6 @@
 #include "rehearse/unit/unit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bus/stamp.hpp"
 #include "rehearse/unit/internal/handler_core.hpp"

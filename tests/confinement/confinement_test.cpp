@@ -3,6 +3,8 @@
 
 #include <csignal>
 
+#include <rehearse/live/transport.hpp>
+
 #include "confinement/network.hpp"
 
 namespace rehearse::test {
@@ -137,22 +139,28 @@ TEST_F(Confinement, ClearsEveryVariableThatNamesAPeer) {
 #ifndef HOSTS_NODES
 
 TEST_F(Confinement, RefusesAnRmwThatItCannotConfine) {
-  const Variables zenoh{{"RMW_IMPLEMENTATION", "rmw_zenoh_cpp"}};
-  const Finished player = play(zenoh);
+  const Variables connext{{"RMW_IMPLEMENTATION", "rmw_connextdds"}};
+  const Finished player = play(connext);
   EXPECT_EQ(WEXITSTATUS(player.status), 2);
-  EXPECT_THAT(player.output, HasSubstr("rmw_zenoh_cpp cannot be kept on loopback"));
-  const Finished scenario = run_from_a_node("live", "true", zenoh);
+  EXPECT_THAT(player.output, HasSubstr("rmw_connextdds cannot be kept on loopback"));
+  const Finished scenario = run_from_a_node("live", "true", connext);
   EXPECT_NE(scenario.status, 0);
   EXPECT_THAT(scenario.output, HasSubstr(".join_graph = true"));
-  EXPECT_EQ(run_from_a_node("sim", "test $RMW_IMPLEMENTATION = rmw_fastrtps_cpp", zenoh).status, 0);
-  EXPECT_EQ(play(zenoh, {"--network"}).status, 0);
+  EXPECT_EQ(run_from_a_node("sim", "test $RMW_IMPLEMENTATION = rmw_fastrtps_cpp", connext).status,
+            0);
+  EXPECT_EQ(play(connext, {"--network"}).status, 0);
 }
 
 #endif
 
+LIVE_FAILURE(LaunchedProcess, MayNotUseAnRmwThatItCannotTalkTo, "cannot talk to the scenario's") {
+  const char* other = own_rmw() == "rmw_zenoh_cpp" ? "rmw_fastrtps_cpp" : "rmw_zenoh_cpp";
+  launch_process({"sleep", "999"}, {.env = {{"RMW_IMPLEMENTATION", other}}});
+}
+
 LIVE_FAILURE(LaunchedProcess, MayNotUseAnRmwThatCannotBeConfined,
-             "rmw_zenoh_cpp cannot be kept on loopback") {
-  launch_process({"sleep", "999"}, {.env = {{"RMW_IMPLEMENTATION", "rmw_zenoh_cpp"}}});
+             "rmw_connextdds cannot be kept on loopback") {
+  launch_process({"sleep", "999"}, {.env = {{"RMW_IMPLEMENTATION", "rmw_connextdds"}}});
 }
 
 }  // namespace

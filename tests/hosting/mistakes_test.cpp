@@ -114,7 +114,7 @@ FAILING_SCENARIO(Sim, ACrashFromTheLastMessageFails, SAYS("crashed with SIGABRT"
 FAILING_SCENARIO(Sim, AServiceWhoseQosDoesNotMatchIsNotReached,
                  SAYS("The request was not sent", "reliability")) {
   const auto server = std::make_shared<rclcpp::Node>("server");
-#if RCLCPP_VERSION_MAJOR >= 28
+#if REHEARSE_SINCE_JAZZY
   const rclcpp::QoS lossy = rclcpp::SensorDataQoS();
 #else
   const rmw_qos_profile_t lossy = rmw_qos_profile_sensor_data;

@@ -12,6 +12,7 @@
 
 #include <rclcpp/rclcpp.hpp>
 #include <rclcpp_lifecycle/lifecycle_node.hpp>
+#include <rehearse/distribution/distribution.hpp>
 
 #include "support/common.hpp"
 

@@ -3,7 +3,9 @@
 #include <set>
 
 #include <gmock/gmock.h>
+#include <rehearse/distribution/internal/executors.hpp>
 #include <rehearse/live/transport.hpp>
+#include <rehearse/rehearse.hpp>
 
 #include "support/shell.hpp"
 
@@ -22,19 +24,34 @@ std::string trace_in(const Finished& run) {
   return run.output.substr(start, run.output.find(';', start) - start);
 }
 
-TEST(Program, OneSeedGivesOneCallbackOrderAloneAndInASuite) {
+void expect_one_seed_to_give_one_order(ExecutorKind executor) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "Under a sanitizer, addresses are not fixed.";
 #endif
   std::set<std::string> traces;
   for (const char* seed : {"0", "1", "2"}) {
-    const std::string alone =
-        trace_in(run_specimens("Specimen.Prints*", {{"REHEARSE_SEED", seed}}));
-    EXPECT_EQ(trace_in(run_specimens("Specimen.Prints*", {{"REHEARSE_SEED", seed}})), alone);
-    EXPECT_EQ(trace_in(run_specimens("Specimen.*", {{"REHEARSE_SEED", seed}})), alone);
+    const std::map<std::string, std::string> variables{
+        {"REHEARSE_SEED", seed}, {"EXECUTOR", std::to_string(static_cast<int>(executor))}};
+    const std::string alone = trace_in(run_specimens("Specimen.Prints*", variables));
+    EXPECT_EQ(trace_in(run_specimens("Specimen.Prints*", variables)), alone);
+    EXPECT_EQ(trace_in(run_specimens("Specimen.*", variables)), alone);
     traces.insert(alone);
   }
   EXPECT_GT(traces.size(), 1U);
+}
+
+TEST(Program, OneSeedGivesOneCallbackOrderAloneAndInASuite) {
+  expect_one_seed_to_give_one_order(ExecutorKind::MultiThreaded);
+}
+
+TEST(Program, OneSeedGivesOneCallbackOrderOnTheEventsExecutor) {
+  if (!distribution::has_events_executor) GTEST_SKIP() << "This rclcpp has none.";
+  expect_one_seed_to_give_one_order(ExecutorKind::Events);
+}
+
+TEST(Program, OneSeedGivesOneCallbackOrderOnTheEventsCbgExecutor) {
+  if (!distribution::has_events_cbg_executor) GTEST_SKIP() << "This rclcpp has none.";
+  expect_one_seed_to_give_one_order(ExecutorKind::EventsCbg);
 }
 
 TEST(Program, ASimScenarioOpensNoSocketWhateverRmwIsExported) {

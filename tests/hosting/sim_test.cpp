@@ -162,7 +162,7 @@ SIM(TheGraphHasUnitsAndWhatIsUnsupportedSaysSo) {
   const auto node = std::make_shared<rclcpp::Node>("curious");
   EXPECT_THAT(node->get_node_names(), testing::IsSupersetOf({"/curious", "/doubler"}));
   EXPECT_EQ(node->get_publishers_info_by_topic("/out").at(0).node_name(), "doubler");
-#if RCLCPP_VERSION_MAJOR >= 28
+#if REHEARSE_SINCE_JAZZY
   const auto* support = rosidl_typesupport_cpp::get_message_type_support_handle<Int32>();
   EXPECT_THAT(node->get_publishers_info_by_topic("/out").at(0).topic_type_hash().value,
               testing::ElementsAreArray(support->get_type_hash_func(support)->value));
@@ -171,6 +171,19 @@ SIM(TheGraphHasUnitsAndWhatIsUnsupportedSaysSo) {
   EXPECT_THROW((void)node->create_publisher<Int32>("n", 1)->get_network_flow_endpoints(),
                rclcpp::exceptions::RCLError);
 }
+
+#if REHEARSE_SINCE_LYRICAL
+SIM(TheGraphDescribesTheEndsOfAService) {
+  launch<Asker>({}, false);
+  const auto node = launch<Scaler>();
+  const auto clients = node->get_clients_info_by_service("/check");
+  ASSERT_EQ(clients.size(), 1U);
+  EXPECT_EQ(clients[0].node_name(), "asker");
+  EXPECT_EQ(clients[0].service_type(), "cleaner_msgs/srv/SafetyCheck");
+  EXPECT_TRUE(node->get_servers_info_by_service("/check").empty());
+  EXPECT_EQ(node->get_servers_info_by_service("/scaler/get_parameters").size(), 1U);
+}
+#endif
 
 SIM(AnActionBetweenTwoRclcppNodesIsSeen) {
   using Handle = std::shared_ptr<rclcpp_action::ServerGoalHandle<Navigate>>;

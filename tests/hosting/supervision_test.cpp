@@ -299,6 +299,23 @@ SCENARIO(GraphOfNodes, ALifecycleNodeIsWoundDown) {
   EXPECT_EQ(steps, "deactivate cleanup shutdown");
 }
 
+/// Its thread waits for a service that never comes, with no timeout.
+struct Hopeful : rclcpp::Node {
+  Hopeful() : Node("hopeful") {}
+  rclcpp::Client<Trigger>::SharedPtr client = create_client<Trigger>("never");
+  std::jthread thread{[this] { client->wait_for_service(); }};
+};
+
+SCENARIO(NodeFaults, AWaitForAServiceDoesNotHoldUpTheEndOfANode) {
+  const auto hopeful = launch<Hopeful>();
+  sleep_for(150ms);
+  hopeful.inject(Fault::crash());
+  hopeful.restart();
+  sleep_for(150ms);
+  hopeful.interrupt();
+  expect_event(stopped("hopeful"));
+}
+
 /// Its thread fails the scenario if it ever runs past `rclcpp::ok()`.
 struct Brittle : rclcpp::Node {
   Brittle() : Node("brittle") {

@@ -24,7 +24,9 @@ SCENARIO(Specimen, HasNoSocket, .world = World::Sim) {
 }
 
 /// Many callbacks are due at once, on many groups and threads, and the trace has their order.
+/// `EXECUTOR` is the number of an ExecutorKind.
 SCENARIO(Specimen, PrintsItsCallbackOrder, .world = World::Sim) {
+  const auto executor = static_cast<ExecutorKind>(environment_number("EXECUTOR", 0, 3).value_or(1));
   std::string trace;
   for (const char* name : {"a", "b"}) {
     bare(name,
@@ -49,7 +51,7 @@ SCENARIO(Specimen, PrintsItsCallbackOrder, .world = World::Sim) {
                  options));
            }
          },
-         {.executor = ExecutorKind::MultiThreaded});
+         {.executor = executor});
   }
   sleep_for(35ms);
   std::printf("trace=%zx/%zu;\n", std::hash<std::string>()(trace), trace.size());

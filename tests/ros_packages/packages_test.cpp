@@ -1,13 +1,13 @@
 // Installed packages that other people wrote, hosted as they are. These run in both worlds, and
 // each is skipped where its package is not installed.
 
-#include <action_tutorials_interfaces/action/fibonacci.hpp>
 #include <ament_index_cpp/has_resource.hpp>
 #include <example_interfaces/srv/add_two_ints.hpp>
 #include <geometry_msgs/msg/twist.hpp>
 #include <rclcpp/utilities.hpp>
 
 #include "support/common.hpp"
+#include "support/fibonacci.hpp"
 
 #define NEEDS(package)                                     \
   if (!ament_index_cpp::has_resource("packages", package)) \
@@ -16,16 +16,10 @@
 namespace rehearse::test {
 namespace {
 
-using action_tutorials_interfaces::action::Fibonacci;
 using example_interfaces::srv::AddTwoInts;
 using geometry_msgs::msg::Twist;
 
-/// Early Jazzy leaves these components out of the index, so there `program` is run, as it spells
-/// it.
-Hosted<> demo(const std::string& name, const std::string& program,
-              const LaunchOptions& options = {}) {
-  if (!ament_index_cpp::has_resource("rclcpp_components", "demo_nodes_cpp"))
-    return Scenario::launch_executable("demo_nodes_cpp", program, options);
+Hosted<> demo(const std::string& name, const LaunchOptions& options = {}) {
   return Scenario::launch_component("demo_nodes_cpp", "demo_nodes_cpp::" + name, options);
 }
 
@@ -39,8 +33,8 @@ void expect_time_in_sim(Duration time) {
 SCENARIO(Demos, TheListenerHearsTheTalker) {
   NEEDS("demo_nodes_cpp");
   watch<String>("/chatter");
-  demo("Listener", "listener");
-  demo("Talker", "talker");
+  demo("Listener");
+  demo("Talker");
   expect_sequence("/chatter", {data("Hello World: 1"), data("Hello World: 2")}, {.strict = true});
   expect_log("I heard: [Hello World: 2]", {.logger = "listener"});
   expect_time_in_sim(2s);
@@ -48,7 +42,7 @@ SCENARIO(Demos, TheListenerHearsTheTalker) {
 
 SCENARIO(Demos, TheServerAdds) {
   NEEDS("demo_nodes_cpp");
-  demo("ServerNode", "add_two_ints_server");
+  demo("ServerNode");
   EXPECT_EQ(
       call_service<AddTwoInts>("/add_two_ints", AddTwoInts::Request().set__a(40).set__b(2)).sum,
       42);
@@ -57,7 +51,7 @@ SCENARIO(Demos, TheServerAdds) {
 SCENARIO(Demos, TheClientAsksAMock) {
   NEEDS("demo_nodes_cpp");
   mock_service<AddTwoInts>("/add_two_ints", AddTwoInts::Response().set__sum(99), {.delay = 500ms});
-  const auto client = demo("ClientNode", "add_two_ints_client_async", {.may_shut_down = true});
+  const auto client = demo("ClientNode", {.may_shut_down = true});
   expect_service_call("/add_two_ints", matches({{"a", 2}, {"b", 3}}));
   // It shuts down once it has the answer. Live, that can take its last line of log with it.
   expect_event(exited(client));
@@ -66,7 +60,7 @@ SCENARIO(Demos, TheClientAsksAMock) {
 
 SCENARIO(Demos, TheParameterNodeTakesOnlyEvenIntegers) {
   NEEDS("demo_nodes_cpp");
-  const auto node = demo("EvenParameterNode", "event_parameters_node");
+  const auto node = demo("EvenParameterNode");
   set_parameter(node, "myint", 2);
   EXPECT_THAT(try_set_parameter(node, "myint", 3).reason, testing::HasSubstr("only even integers"));
   EXPECT_EQ(get_parameter(node, "myint"), 2);
@@ -74,8 +68,7 @@ SCENARIO(Demos, TheParameterNodeTakesOnlyEvenIntegers) {
 
 SCENARIO(Demos, TheBlackboardKeepsAnyParameter) {
   NEEDS("demo_nodes_cpp");
-  const auto board =
-      demo("ParameterBlackboard", "parameter_blackboard", {.parameters = {{"mode", "eco"}}});
+  const auto board = demo("ParameterBlackboard", {.parameters = {{"mode", "eco"}}});
   set_parameter(board, "key", std::vector<uint8_t>{0, 255});
   EXPECT_EQ(get_parameter(board, "mode"), "eco");
   EXPECT_EQ(get_parameter(board, "key"), (std::vector<uint8_t>{0, 255}));
@@ -106,7 +99,7 @@ SCENARIO(Demos, TheFibonacciServerCountsCancelsAndRejects, .timeout = 20s) {
   launch_component("action_tutorials_cpp", "action_tutorials_cpp::FibonacciActionServer");
   const auto small = send_goal<Fibonacci>("/fibonacci", Fibonacci::Goal().set__order(4));
   const auto large = send_goal<Fibonacci>("/fibonacci", Fibonacci::Goal().set__order(40));
-  expect_feedback(small, matches({{"partial_sequence", std::vector{0, 1, 1}}}));
+  expect_feedback(small, matches({{fibonacci_feedback_field, std::vector{0, 1, 1}}}));
   EXPECT_THAT(expect_result(small).sequence, ElementsAre(0, 1, 1, 2, 3));
   expect_time_in_sim(3s);
   EXPECT_TRUE(cancel_goal(large));

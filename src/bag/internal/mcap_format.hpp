@@ -2,7 +2,7 @@
 
 // The pieces of https://mcap.dev/spec that reading and writing share.
 
-#include <libdeflate.h>
+#include <zlib.h>
 
 #include <bit>
 #include <concepts>
@@ -48,7 +48,7 @@ inline constexpr size_t footer_size = record_head_size + 20;
 using TextMap = std::map<std::string, std::string>;
 
 inline uint32_t extend_crc(uint32_t crc, Bytes bytes) {
-  return bytes.empty() ? crc : libdeflate_crc32(crc, bytes.data(), bytes.size());
+  return bytes.empty() ? crc : crc32_z(crc, bytes.data(), bytes.size());
 }
 
 /// Takes fields from the front of some bytes. Throws Damage past their end.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/live/dds/internal/node_names.hpp"
 #include "rehearse/live/vendor.hpp"

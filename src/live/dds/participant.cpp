@@ -12,7 +12,7 @@
 #include <fastdds/dds/subscriber/Subscriber.hpp>
 #include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
 #include <fastrtps/utils/IPLocator.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/events/log.hpp"
 #include "rehearse/kernel/error.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/events/log.hpp"
 #include "rehearse/kernel/error.hpp"

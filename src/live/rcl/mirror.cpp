@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rcl/graph.h>
 
 #include "rehearse/live/rcl/qos.hpp"

@@ -1,6 +1,6 @@
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rmw/rmw.h>
 
 #include "rehearse/events/log.hpp"

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/kernel/text.hpp"

@@ -57,4 +57,8 @@ class Faults {
   bool has_crashed_ = false;
 };
 
+/// Blocks the calling thread while its launch is hogged or, in real time, stalled. Call it after
+/// `rcl_wait`, and before anything is taken, since an events executor has no wait set.
+void hold_executor();
+
 }  // namespace rehearse::ros

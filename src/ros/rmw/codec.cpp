@@ -75,6 +75,8 @@ void read_c(const MessageType& type, const Codec::CMembers& members, const void*
     const void* source = advance(from, member->offset_);
     void* target = advance(to, field.offset);
     if (field.arity == Arity::Sequence) {
+      require(field.element != Element::UInt8 || !distribution::holds_buffer(source),
+              "the sim world has no buffer backends");
       const auto& sequence = *static_cast<const CSequence*>(source);
       field.resize(target, sequence.size);
       source = sequence.data;

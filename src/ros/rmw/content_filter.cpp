@@ -8,7 +8,7 @@
 #include <regex>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/message/path.hpp"

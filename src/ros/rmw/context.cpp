@@ -1,6 +1,6 @@
 // Options, contexts and nodes.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rcutils/strdup.h>
 #include <rmw/features.h>
 #include <rmw/validate_namespace.h>
@@ -43,9 +43,7 @@ void init_options_init(rmw_init_options_t* options, rcutils_allocator_t allocato
   options->allocator = allocator;
   options->domain_id = RMW_DEFAULT_DOMAIN_ID;
   options->security_options = rmw_get_default_security_options();
-#ifdef REHEARSE_RMW_JAZZY
-  pass_on(rmw_discovery_options_init(&options->discovery_options, 0, &allocator));
-#endif
+  pass_on(distribution::init_discovery_options(*options));
 }
 
 void init_options_copy(const rmw_init_options_t* from, rmw_init_options_t* to) {
@@ -58,11 +56,7 @@ void init_options_copy(const rmw_init_options_t* from, rmw_init_options_t* to) {
   copy.security_options = rmw_get_zero_initialized_security_options();
   pass_on(
       rmw_security_options_copy(&from->security_options, &copy.allocator, &copy.security_options));
-#ifdef REHEARSE_RMW_JAZZY
-  copy.discovery_options = rmw_get_zero_initialized_discovery_options();
-  pass_on(rmw_discovery_options_copy(&from->discovery_options, &copy.allocator,
-                                     &copy.discovery_options));
-#endif
+  pass_on(distribution::copy_discovery_options(*from, copy));
   *to = copy;
 }
 
@@ -70,9 +64,7 @@ void init_options_fini(rmw_init_options_t* options) {
   const rcutils_allocator_t allocator = initialized(options, "the options").allocator;
   allocator.deallocate(options->enclave, allocator.state);
   pass_on(rmw_security_options_fini(&options->security_options, &allocator));
-#ifdef REHEARSE_RMW_JAZZY
-  pass_on(rmw_discovery_options_fini(&options->discovery_options));
-#endif
+  pass_on(distribution::finish_discovery_options(*options));
   *options = rmw_get_zero_initialized_init_options();
 }
 

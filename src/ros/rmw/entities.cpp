@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <rmw/error_handling.h>
 #include <rmw/validate_full_topic_name.h>
 
@@ -228,6 +229,8 @@ rmw_qos_profile_t actual_qos(const rmw_qos_profile_t& requested, Role role) {
     qos.reliability = world().vendor.subscription_reliability;
   if (role == Role::Publisher && requested.durability == RMW_QOS_POLICY_DURABILITY_SYSTEM_DEFAULT)
     qos.durability = world().vendor.publisher_durability;
+  if (!world().vendor.has_timed_policies)
+    qos = {.depth = qos.depth, .reliability = qos.reliability, .durability = qos.durability};
   rmw_qos_profile_t actual = to_rmw(qos);
   actual.avoid_ros_namespace_conventions = requested.avoid_ros_namespace_conventions;
   return actual;

@@ -1,5 +1,7 @@
 // Questions about the graph. It has the scenario's own endpoints too, under a node of their own.
 
+#include "rehearse/ros/rmw/internal/graph.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -16,20 +18,9 @@
 #include "rehearse/kernel/error.hpp"
 #include "rehearse/live/rcl/qos.hpp"
 #include "rehearse/live/rcl/type_support.hpp"
-#include "rehearse/ros/rmw/internal/entities.hpp"
 
 namespace rehearse::rmw {
 namespace {
-
-/// A name and a namespace.
-using NodeId = std::pair<std::string, std::string>;
-
-NodeId node_with(const Endpoint& endpoint) {
-  const std::string node = node_of(endpoint.owner);
-  if (node.empty()) return {"rehearse", "/"};
-  const size_t slash = node.rfind('/');
-  return {node.substr(slash + 1), node.substr(0, std::max<size_t>(slash, 1))};
-}
 
 struct KnownNode {
   NodeId id;
@@ -177,30 +168,17 @@ void list_topics_by_node(const rmw_node_t* node, rcutils_allocator_t* allocator,
   list_by_node<Wanted>(node, allocator, name, ns, list);
 }
 
-template <Role Wanted>
-void count_endpoints(const rmw_node_t* node, const char* name, size_t* count) {
-  const Node& viewer = asker(node);
-  int result = 0;
-  pass_on(rmw_validate_full_topic_name(name, &result, nullptr));
-  require(result == RMW_TOPIC_VALID, "the name is invalid");
-  given(count, "the count") = known_endpoints(viewer, Wanted, name).size();
-}
-
-#ifdef REHEARSE_RMW_JAZZY
-/// It is unset for a type that is not installed, as for a peer that sends none.
-rosidl_type_hash_t hash_of(const std::string& type) try {
-  const rosidl_message_type_support_t* support = load_type_support("rosidl_typesupport_cpp", type);
-  return *support->get_type_hash_func(support);
+/// Null for a type that is not installed. Its hash then stays unset, as for a peer that sends none.
+const rosidl_message_type_support_t* find_type_support(const std::string& type) try {
+  return load_type_support("rosidl_typesupport_cpp", type);
 } catch (const UsageError&) {
-  return rosidl_get_zero_initialized_type_hash();
+  return nullptr;
 }
-#endif
 
 template <Role Wanted>
 void describe_endpoints(const rmw_node_t* node, rcutils_allocator_t* allocator, const char* topic,
                         bool /*as_in_dds*/, rmw_topic_endpoint_info_array_t* infos) {
-  check_query(node, allocator);
-  const auto endpoints = known_endpoints(asker(node), Wanted, &given(topic, "the topic"));
+  const auto endpoints = find_endpoints(node, allocator, Wanted, topic);
   if (rmw_topic_endpoint_info_array_check_zero(infos) != RMW_RET_OK)
     throw Refusal{RMW_RET_INVALID_ARGUMENT, ""};
   if (endpoints.empty()) return;
@@ -212,15 +190,36 @@ void describe_endpoints(const rmw_node_t* node, rcutils_allocator_t* allocator, 
     pass_on(rmw_topic_endpoint_info_set_topic_type(info, endpoint->type.c_str(), allocator));
     info->endpoint_type =
         Wanted == Role::Publisher ? RMW_ENDPOINT_PUBLISHER : RMW_ENDPOINT_SUBSCRIPTION;
-#ifdef REHEARSE_RMW_JAZZY
-    info->topic_type_hash = hash_of(endpoint->type);
-#endif
+    distribution::set_type_hash(*info, [&] { return find_type_support(endpoint->type); });
     info->qos_profile = to_rmw(endpoint->qos);
     std::ranges::copy(gid_of(*endpoint).data, (info++)->endpoint_gid);
   }
 }
 
 }  // namespace
+
+NodeId node_with(const Endpoint& endpoint) {
+  const std::string node = node_of(endpoint.owner);
+  if (node.empty()) return {"rehearse", "/"};
+  const size_t slash = node.rfind('/');
+  return {node.substr(slash + 1), node.substr(0, std::max<size_t>(slash, 1))};
+}
+
+std::vector<const Endpoint*> find_endpoints(const rmw_node_t* node,
+                                            const rcutils_allocator_t* allocator, Role role,
+                                            const char* name) {
+  check_query(node, allocator);
+  return known_endpoints(asker(node), role, &given(name, "the name"));
+}
+
+size_t count_known_endpoints(const rmw_node_t* node, Role role, const char* name) {
+  const Node& viewer = asker(node);
+  int result = 0;
+  pass_on(rmw_validate_full_topic_name(name, &result, nullptr));
+  require(result == RMW_TOPIC_VALID, "the name is invalid");
+  return known_endpoints(viewer, role, name).size();
+}
+
 }  // namespace rehearse::rmw
 
 using rehearse::Role;
@@ -238,7 +237,3 @@ REHEARSE_RMW_AS(rmw_get_publishers_info_by_topic, 5, describe_endpoints<Role::Pu
 REHEARSE_RMW_AS(rmw_get_subscriptions_info_by_topic, 5, describe_endpoints<Role::Subscription>)
 REHEARSE_RMW_AS(rmw_count_publishers, 3, count_endpoints<Role::Publisher>)
 REHEARSE_RMW_AS(rmw_count_subscribers, 3, count_endpoints<Role::Subscription>)
-#ifdef REHEARSE_RMW_JAZZY
-REHEARSE_RMW_AS(rmw_count_services, 3, count_endpoints<Role::Server>)
-REHEARSE_RMW_AS(rmw_count_clients, 3, count_endpoints<Role::Client>)
-#endif

@@ -1,8 +1,5 @@
 #include <algorithm>
 
-#include <rmw/get_topic_endpoint_info.h>
-#include <rmw_dds_common/qos.hpp>
-
 #include "rehearse/bus/action_witness.hpp"
 #include "rehearse/bus/topic.hpp"
 #include "rehearse/live/rcl/qos.hpp"
@@ -46,10 +43,7 @@ rmw_publisher_t* create_publisher(const rmw_node_t* node, const rosidl_message_t
   const Node& owner = check_endpoint(node, type, topic, qos);
   check_topic_options(options);
   rmw_qos_profile_t profile = *qos;
-#ifdef REHEARSE_RMW_JAZZY
-  pass_on(rmw_dds_common::qos_profile_get_best_available_for_topic_publisher(
-      node, topic, &profile, rmw_get_subscriptions_info_by_topic));
-#endif
+  pass_on(distribution::choose_best_available(node, topic, true, profile));
   auto* publisher = new Publisher(owner, Codec::of(type), topic, profile);
   const Endpoint& endpoint = publisher->writer.endpoint();
   publisher->handle = {identifier, publisher, &endpoint.name[owner.domain_prefix.size()], *options,

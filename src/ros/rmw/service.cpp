@@ -167,13 +167,12 @@ void service_server_is_available(const rmw_node_t* node, const rmw_client_t* han
     client.found_no_peer = world().bus.log().seq_of_now();
 }
 
-#ifdef REHEARSE_RMW_JAZZY
-void get_gid_for_client(const rmw_client_t* handle, rmw_gid_t* gid) {
-  given(gid, "the GID") = gid_of(*behind<Client>(handle, "the client").listing);
-}
-#endif
-
 }  // namespace
+
+Endpoint& endpoint_of(const rmw_client_t* client) {
+  return *behind<Client>(client, "the client").listing;
+}
+
 }  // namespace rehearse::rmw
 
 REHEARSE_RMW_AS(rmw_create_service, 4, create_end<rehearse::rmw::Server>)
@@ -193,6 +192,3 @@ REHEARSE_RMW(take_response, 4)
 REHEARSE_RMW(send_request, 3)
 REHEARSE_RMW(send_response, 3)
 REHEARSE_RMW(service_server_is_available, 3)
-#ifdef REHEARSE_RMW_JAZZY
-REHEARSE_RMW(get_gid_for_client, 2)
-#endif

@@ -21,6 +21,18 @@ void write_total(const Status& status, void* destination) {
   info.total_count = status.counts[0];
   info.total_count_change = status.counts[0] - status.taken_counts[0];
   if constexpr (requires { info.last_policy_kind; }) info.last_policy_kind = status.policy;
+  if constexpr (requires { info.current_count; }) {
+    info.current_count = status.counts[1];
+    info.current_count_change = status.counts[1] - status.taken_counts[1];
+  }
+}
+
+/// For the kinds of event that Humble does not have.
+void write_newer_status(rmw_event_type_t type, const Status& status, void* destination) {
+  const bool is_match = type == distribution::publisher_events.matched ||
+                        type == distribution::subscription_events.matched;
+  if (is_match) return write_total<distribution::MatchedStatus>(status, destination);
+  write_total<distribution::IncompatibleTypeStatus>(status, destination);
 }
 
 void take_event(const rmw_event_t* event, void* info, bool* is_taken) {
@@ -45,19 +57,8 @@ void take_event(const rmw_event_t* event, void* info, bool* is_taken) {
       write_total<rmw_offered_deadline_missed_status_t>(status, info);
       break;
     case RMW_EVENT_LIVELINESS_LOST: write_total<rmw_liveliness_lost_status_t>(status, info); break;
-#ifdef REHEARSE_RMW_JAZZY
-    case RMW_EVENT_PUBLISHER_INCOMPATIBLE_TYPE:
-    case RMW_EVENT_SUBSCRIPTION_INCOMPATIBLE_TYPE:
-      write_total<rmw_incompatible_type_status_t>(status, info);
-      break;
-    case RMW_EVENT_PUBLICATION_MATCHED:
-    case RMW_EVENT_SUBSCRIPTION_MATCHED:
-      write_total<rmw_matched_status_t>(status, info);
-      static_cast<rmw_matched_status_t*>(info)->current_count = second;
-      static_cast<rmw_matched_status_t*>(info)->current_count_change = second - old_second;
-      break;
-#endif
-    default: write_total<rmw_message_lost_status_t>(status, info);
+    case RMW_EVENT_MESSAGE_LOST: write_total<rmw_message_lost_status_t>(status, info); break;
+    default: write_newer_status(event->event_type, status, info);
   }
   status.taken_counts = status.counts;
   status.changes = 0;
@@ -74,8 +75,7 @@ Statuses::Statuses(Endpoint& endpoint, const Owner& owner) : endpoint_(endpoint)
   world().statuses.push_back(this);
   if (endpoint.qos.deadline < forever) {
     deadline_ = std::make_unique<Job>(scheduler(), owner, endpoint.name, [this] {
-      count(is_publisher() ? RMW_EVENT_OFFERED_DEADLINE_MISSED
-                           : RMW_EVENT_REQUESTED_DEADLINE_MISSED);
+      count(events().deadline_missed);
       deadline_->post_at(scheduler().now() + endpoint_.qos.deadline);
     });
   }
@@ -90,14 +90,11 @@ Statuses::Statuses(Endpoint& endpoint, const Owner& owner) : endpoint_(endpoint)
 Statuses::~Statuses() { std::erase(world().statuses, this); }
 
 void Statuses::open(rmw_event_t* event, rmw_event_type_t type) {
-  // rmw lists a subscription's events first.
-  if (type >= RMW_EVENT_INVALID || is_publisher() != (type >= RMW_EVENT_LIVELINESS_LOST)) {
+  if (!events().has(type)) {
     throw Refusal{RMW_RET_UNSUPPORTED, "the endpoint has no events of that type"};
   }
   given(event, "the event") = {identifier, static_cast<Waitable*>(&statuses_[type]), type};
-#ifdef REHEARSE_RMW_JAZZY
-  listens_for_matches_ = listens_for_matches_ || type == RMW_EVENT_PUBLICATION_MATCHED;
-#endif
+  listens_for_matches_ = listens_for_matches_ || type == events().matched;
 }
 
 // A message that comes exactly at a limit has met it, hence the extra nanosecond.
@@ -194,7 +191,7 @@ void Statuses::follow_liveliness() {
 }
 
 void Statuses::follow_graph() {
-  [[maybe_unused]] int32_t matched = 0;
+  int32_t matched = 0;
   for_each_peer([&](const Endpoint& publisher, const Endpoint& subscription) {
     const bool is_new = met_.insert(is_publisher() ? subscription.id : publisher.id).second;
     if (connects(publisher, subscription)) {
@@ -203,26 +200,17 @@ void Statuses::follow_graph() {
       if (!is_publisher() && is_alive_on_match(publisher))
         heard_at_.emplace(publisher.id, scheduler().now());
     } else if (is_new && publisher.type == subscription.type) {
-      const auto type = is_publisher() ? RMW_EVENT_OFFERED_QOS_INCOMPATIBLE
-                                       : RMW_EVENT_REQUESTED_QOS_INCOMPATIBLE;
-      statuses_[type].policy = kind_of(*find_conflict(publisher.qos, subscription.qos));
-      count(type);
-#ifdef REHEARSE_RMW_JAZZY
+      statuses_[events().incompatible_qos].policy =
+          kind_of(*find_conflict(publisher.qos, subscription.qos));
+      count(events().incompatible_qos);
     } else if (is_new) {
-      count(is_publisher() ? RMW_EVENT_PUBLISHER_INCOMPATIBLE_TYPE
-                           : RMW_EVENT_SUBSCRIPTION_INCOMPATIBLE_TYPE);
-#endif
+      count(events().incompatible_type);
     }
   });
-#ifdef REHEARSE_RMW_JAZZY
   // A node that listens for matches may publish only while it has one.
   if (is_publisher() && listens_for_matches_) count_peers();
-#endif
   if (!is_publisher()) follow_liveliness();
-#ifdef REHEARSE_RMW_JAZZY
-  set(is_publisher() ? RMW_EVENT_PUBLICATION_MATCHED : RMW_EVENT_SUBSCRIPTION_MATCHED,
-      {total_matched_, matched});
-#endif
+  set(events().matched, {total_matched_, matched});
 }
 
 size_t Statuses::count_peers() {
@@ -238,6 +226,7 @@ size_t Statuses::count_peers() {
 }
 
 void Statuses::set(rmw_event_type_t type, std::array<int32_t, 2> counts) {
+  if (type == RMW_EVENT_INVALID) return;
   Status& status = statuses_[type];
   if (std::exchange(status.counts, counts) == counts) return;
   ++status.changes;

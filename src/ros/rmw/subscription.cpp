@@ -1,6 +1,4 @@
-#include <rmw/get_topic_endpoint_info.h>
 #include <rmw/subscription_content_filter_options.h>
-#include <rmw_dds_common/qos.hpp>
 
 #include "rehearse/live/rcl/qos.hpp"
 #include "rehearse/ros/rmw/internal/codec.hpp"
@@ -30,16 +28,22 @@ struct Subscription : Inbox {
         codec(message_codec),
         qos(actual_qos(requested, Role::Subscription)),
         filter(filter_from(options.content_filter_options, codec.type())),
-        handle{identifier,
-               static_cast<Waitable*>(this),
-               &name()[node.domain_prefix.size()],
-               options,
-               false,
-               filter.has_value()},
+        handle(make_handle(node, options)),
         listing(world().bus, node.owner,
                 topic_end(Role::Subscription, name(), codec.type(), from_rmw(qos))),
         statuses(*listing, node.owner),
         reader(open_reader()) {}
+
+  rmw_subscription_t make_handle(const Node& node, const rmw_subscription_options_t& options) {
+    rmw_subscription_t made{};
+    made.implementation_identifier = identifier;
+    made.data = static_cast<Waitable*>(this);
+    made.topic_name = &name()[node.domain_prefix.size()];
+    made.options = options;
+    made.is_cft_enabled = filter.has_value();
+    distribution::set_supports_content_filters(made, world().vendor.has_content_filters);
+    return made;
+  }
 
   std::unique_ptr<Resource> open_reader() {
     if (handle.options.ignore_local_publications) world().ignore_local.insert(listing->id);
@@ -93,10 +97,7 @@ rmw_subscription_t* create_subscription(const rmw_node_t* node,
   const Node& owner = check_endpoint(node, type, topic, qos);
   check_topic_options(options);
   rmw_qos_profile_t profile = *qos;
-#ifdef REHEARSE_RMW_JAZZY
-  pass_on(rmw_dds_common::qos_profile_get_best_available_for_topic_subscription(
-      node, topic, &profile, rmw_get_publishers_info_by_topic));
-#endif
+  pass_on(distribution::choose_best_available(node, topic, false, profile));
   return &(new Subscription(owner, Codec::of(type), topic, profile, *options))->handle;
 }
 

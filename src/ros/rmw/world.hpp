@@ -29,6 +29,7 @@ void assign_to_process(const rmw_node_t* node, const Owner& process);
 /// The entry in the graph of one of rmw_rehearse's handles.
 Endpoint& endpoint_of(const rmw_publisher_t* publisher);
 Endpoint& endpoint_of(const rmw_subscription_t* subscription);
+Endpoint& endpoint_of(const rmw_client_t* client);
 
 std::vector<UntakenInput> find_untaken_inputs();
 

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/explore/summary.hpp"
 #include "rehearse/kernel/spelling.hpp"

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/explore/determinism.hpp"
 #include "rehearse/threads/heap.hpp"

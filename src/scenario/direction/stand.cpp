@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/loader.hpp"
 #include "rehearse/scenario/isolation/internal/child.hpp"

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <exception>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/scenario/internal/performance.hpp"

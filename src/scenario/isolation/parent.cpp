@@ -9,7 +9,7 @@
 #include <fstream>
 #include <iostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/scenario/isolation/internal/child.hpp"
 

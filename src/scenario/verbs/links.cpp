@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/bag/patterns.hpp"
 #include "rehearse/bus/names.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lifecycle_msgs/srv/change_state.hpp>
 #include <lifecycle_msgs/srv/get_state.hpp>
 #include <rcl_interfaces/srv/get_parameters.hpp>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/scenario/internal/expectation.hpp"
 #include "rehearse/scenario/internal/refutation.hpp"

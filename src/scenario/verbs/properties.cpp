@@ -3,7 +3,7 @@
 #include <cmath>
 #include <deque>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/scenario/internal/monitor.hpp"

@@ -7,6 +7,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "rehearse/bag/compare.hpp"
 #include "rehearse/bag/patterns.hpp"

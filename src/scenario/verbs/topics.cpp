@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/kernel/spelling.hpp"
 #include "rehearse/scenario/internal/expectation.hpp"

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rehearse/threads/heap/internal/arena.hpp"
 #include "rehearse/threads/stack.hpp"

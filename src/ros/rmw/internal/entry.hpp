@@ -15,12 +15,9 @@
 
 #include <rmw/rmw.h>
 
+#include "rehearse/distribution/internal/rmw.hpp"
 #include "rehearse/kernel/strand.hpp"
 #include "rehearse/live/network.hpp"
-
-#if __has_include(<rmw/dynamic_message_type_support.h>)
-#define REHEARSE_RMW_JAZZY
-#endif
 
 namespace rehearse::rmw {
 
@@ -66,6 +63,11 @@ Handle& ours(Handle* handle, const char* what) {
 inline void pass_on(rmw_ret_t result) {
   if (result != RMW_RET_OK) throw Refusal{result, ""};
 }
+
+/// Serves a function that the sim world does not support.
+inline constexpr auto refuse = [](auto... /*arguments*/) -> void {
+  throw Refusal{RMW_RET_UNSUPPORTED, "rmw_rehearse does not support this"};
+};
 
 /// Sets rmw's error message from the exception being handled, and returns its code.
 rmw_ret_t explain_exception();

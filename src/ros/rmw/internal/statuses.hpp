@@ -51,6 +51,9 @@ class Statuses {
 
  private:
   [[nodiscard]] bool is_publisher() const { return endpoint_.role == Role::Publisher; }
+  [[nodiscard]] const distribution::EventTypes& events() const {
+    return is_publisher() ? distribution::publisher_events : distribution::subscription_events;
+  }
   [[nodiscard]] Role peer_role() const {
     return is_publisher() ? Role::Subscription : Role::Publisher;
   }
@@ -73,9 +76,7 @@ class Statuses {
   /// The publishers that a subscription has taken for alive, by id. If their liveliness is manual,
   /// the time is that of the last sign of life.
   std::map<uint32_t, Duration> heard_at_;
-#ifdef REHEARSE_RMW_JAZZY
   bool listens_for_matches_ = false;
-#endif
   std::unique_ptr<Job> deadline_;
   /// Runs when a publisher's own lease ends, or the next lease of a subscription's publishers.
   std::unique_ptr<Job> lease_;
