@@ -91,6 +91,8 @@ class Strand {
   }
   /// Notes that it found work, so the polls so far were not idle ones.
   void note_progress();
+  /// Notes that it has less work waiting than before, so it is not feeding itself.
+  void note_smaller_backlog() { progress_ = 0; }
   /// Notes that it goes on without blocking, to work that it has made for itself. Others that are
   /// ready go first. If this goes on while time stands still, the scheduler gives up.
   void note_own_work(const std::string& cause);

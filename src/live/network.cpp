@@ -1,7 +1,8 @@
 #include "rehearse/live/network.hpp"
 
-#include <sys/mman.h>
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -179,6 +180,29 @@ bool has_users_fast_dds_profile() {
          std::filesystem::exists("DEFAULT_FASTDDS_PROFILES.xml", ignored);
 }
 
+/// Returns the path of a file with this text. From version 2.14 on, Fast DDS ignores a file that is
+/// only in memory. All of a user's runs share the file, so one that is killed leaves nothing more.
+std::string store_profile(const std::string& text) {
+  const auto folder =
+      std::filesystem::temp_directory_path() / fmt::format("rehearse-{}", geteuid());
+  mkdir(folder.c_str(), S_IRWXU);
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
+      status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw UsageError(fmt::format(
+        "the profile that keeps Fast DDS on loopback cannot be kept in {}, which must be a folder "
+        "that only you can write to. Remove it, or set TMPDIR.",
+        folder.string()));
+  }
+  std::string path = folder / fmt::format("fastdds-{:x}.xml", std::hash<std::string>()(text));
+  if (std::filesystem::exists(path)) return path;
+  std::string draft = path + ".XXXXXX";
+  const FileDescriptor file(checked(mkostemp(draft.data(), O_CLOEXEC), "mkostemp"));
+  if (write(file.get(), text.data(), text.size()) != std::ssize(text)) checked(-1, "write");
+  std::filesystem::rename(draft, path);
+  return path;
+}
+
 std::vector<std::string> exported_peer_variables() {
   std::vector<std::string> names;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -270,14 +294,8 @@ Loopback::Loopback(uint32_t domain, const std::string& way_out,
 void Loopback::confine(uint32_t domain, const std::string& rmw,
                        std::optional<uint32_t> zenoh_port) {
   const uint32_t participants = most_participants_in(domain);
-  // A file in memory leaves nothing behind when the test is killed.
-  fast_dds_profile_ =
-      FileDescriptor(checked(memfd_create("fastdds.xml", MFD_CLOEXEC), "memfd_create"));
-  const std::string profile =
-      fmt::format(fast_dds_profile, participants, fast_dds_locator, fast_dds_shortcut);
-  checked(static_cast<int>(write(fast_dds_profile_.get(), profile.data(), profile.size())),
-          "write");
-  const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), fast_dds_profile_.get());
+  const std::string path = store_profile(
+      fmt::format(fast_dds_profile, participants, fast_dds_locator, fast_dds_shortcut));
 
   for (const std::string& name : exported_peer_variables()) overrides_.set(name, std::nullopt);
   overrides_.set("FASTDDS_DEFAULT_PROFILES_FILE", path);

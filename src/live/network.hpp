@@ -66,7 +66,6 @@ class Loopback {
 
   void confine(uint32_t domain, const std::string& rmw, std::optional<uint32_t> zenoh_port);
 
-  FileDescriptor fast_dds_profile_;
   Overrides overrides_;
 };
 

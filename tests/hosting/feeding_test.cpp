@@ -51,6 +51,35 @@ SCENARIO(Sim, ABurstLongerThanTheLimitIsNoLoop, .world = World::Sim, .zero_time_
   EXPECT_EQ(heard, 5000);
 }
 
+/// A message arrives for a callback group whose other callback is asleep.
+void expect_a_busy_group_to_be_waited_for(rclcpp::IntraProcessSetting intra_process) {
+  Scenario::watch<Int32>("/out");
+  bare("a",
+       [=](Bare& node) {
+         rclcpp::PublisherOptions offered;
+         rclcpp::SubscriptionOptions requested;
+         offered.use_intra_process_comm = requested.use_intra_process_comm = intra_process;
+         node.relay("n", "out", 10, requested);
+         node.every(10s, [out = node.advertise("n", 10, offered)] {
+           std::this_thread::sleep_for(1s);
+           out->publish(number(1));
+           std::this_thread::sleep_for(1s);
+         });
+       },
+       {.executor = ExecutorKind::MultiThreaded});
+  const Duration time = Scenario::expect_event(message("/out"), {.timeout = 15s}).time;
+  EXPECT_GE(time, 12s);
+  EXPECT_LE(time, 12s + 2ms);
+}
+
+SIM(AMultiThreadedExecutorThatWaitsForABusyGroupIsNoLoop) {
+  expect_a_busy_group_to_be_waited_for(rclcpp::IntraProcessSetting::Disable);
+}
+
+SIM(NorIsItWithIntraProcessComms) {
+  expect_a_busy_group_to_be_waited_for(rclcpp::IntraProcessSetting::Enable);
+}
+
 SCENARIO(Sim, ALoopThatPublishesAndSpinsUntilADeadlineEnds, .world = World::Sim,
          .zero_time_limit = 1000) {
   const auto node = std::make_shared<rclcpp::Node>("busy");

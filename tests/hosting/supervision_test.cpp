@@ -313,7 +313,7 @@ SCENARIO(NodeFaults, AWaitForAServiceDoesNotHoldUpTheEndOfANode) {
   hopeful.restart();
   sleep_for(150ms);
   hopeful.interrupt();
-  expect_event(stopped("hopeful"));
+  EXPECT_FALSE(hopeful.is_running());
 }
 
 /// Its thread fails the scenario if it ever runs past `rclcpp::ok()`.

@@ -150,6 +150,7 @@ void Inbox::put(const Arrival& arrival) {
 std::optional<Arrival> Inbox::take() {
   if (!is_ready()) note_poll();
   ignored_since_.reset();
+  note_taken();
   if (!is_ready()) return std::nullopt;
   was_ever_taken_from_ = true;
   Strand::current()->note_progress();

@@ -62,6 +62,7 @@ void take_event(const rmw_event_t* event, void* info, bool* is_taken) {
   }
   status.taken_counts = status.counts;
   status.changes = 0;
+  status.note_taken();
 }
 
 void event_set_callback(rmw_event_t* event, rmw_event_callback_t callback, const void* data) {

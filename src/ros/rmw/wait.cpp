@@ -26,6 +26,11 @@ void trigger_guard_condition(const rmw_guard_condition_t* handle) {
 struct WaitSet : Wait {
   rmw_wait_set_t handle{identifier, nullptr, this};
   bool has_ready = false;
+  const Strand* first_user = nullptr;
+  /// Several threads have used it, as those of a multi-threaded executor do. From Jazzy on, such an
+  /// executor spins for as long as something is ready whose callback group is busy. Here it blocks
+  /// instead, since it triggers a guard condition when the group is free again.
+  bool is_shared = false;
   /// How many waits in a row have found work at once, without the backlog getting smaller.
   uint64_t busy_waits = 0;
   size_t least_backlog = 0;
@@ -35,7 +40,7 @@ struct WaitSet : Wait {
     if (entity == nullptr) return;
     entity->join(*this, entries.size());
     entries.emplace_back(entity, slot);
-    has_ready = has_ready || entity->is_ready();
+    has_ready = has_ready || (entity->is_ready() && !(is_shared && entity->is_passed_over()));
   }
 
   void add_all(void** slots, size_t count) {
@@ -62,10 +67,12 @@ struct WaitSet : Wait {
     }
     if (backlog < least_backlog) {
       least_backlog = backlog;
-    } else if (is_in_endless_wait) {
+      self.note_smaller_backlog();
+    } else if (is_in_endless_wait && (backlog > 0 || !is_shared)) {
       self.note_own_work(cause);
     } else {
-      // The caller has a loop of its own, which may be waiting for a deadline.
+      // The caller has a loop of its own, which may be waiting for a deadline. Or an intra-process
+      // subscription keeps triggering its guard condition while its callback group is busy.
       self.note_poll(cost_of_middleware);
     }
   }
@@ -100,6 +107,8 @@ rmw_wait_set_t* create_wait_set(rmw_context_t* context, size_t /*most_conditions
   if (spare_wait_sets().empty()) return &(new WaitSet)->handle;
   WaitSet* set = spare_wait_sets().back();
   spare_wait_sets().pop_back();
+  set->first_user = nullptr;
+  set->is_shared = false;
   return &set->handle;
 }
 
@@ -112,6 +121,9 @@ rmw_ret_t wait(rmw_subscriptions_t* subscriptions, rmw_guard_conditions_t* guard
                rmw_services_t* services, rmw_clients_t* clients, rmw_events_t* events,
                rmw_wait_set_t* handle, const rmw_time_t* timeout) {
   auto& set = behind<WaitSet>(handle, "the wait set");
+  Strand& self = *Strand::current();
+  if (set.first_user == nullptr) set.first_user = &self;
+  set.is_shared = set.is_shared || set.first_user != &self;
   ++set.call;
   set.entries.clear();
   set.has_ready = false;
@@ -126,7 +138,6 @@ rmw_ret_t wait(rmw_subscriptions_t* subscriptions, rmw_guard_conditions_t* guard
     }
   }
 
-  Strand& self = *Strand::current();
   const Duration patience = timeout != nullptr ? from_rmw(*timeout) : forever;
   const Override blocked(set.strand, &self);
   if (patience == Duration{}) {

@@ -42,7 +42,11 @@ class Waitable {
   /// Whether it must not be reported yet, though it is ready, since another of `wait` goes first.
   [[nodiscard]] virtual bool is_behind_another(const Wait& /*wait*/) const { return false; }
   /// A wait is about to report it as ready.
-  virtual void note_reported() {}
+  virtual void note_reported() { ++reports_since_take_; }
+  void note_taken() { reports_since_take_ = 0; }
+  /// Whether it has been reported so often, and not taken from, that its executor cannot take it
+  /// now.
+  [[nodiscard]] bool is_passed_over() const { return reports_since_take_ >= 100; }
 
   /// There is one more item to take. `cause` names its stream.
   void notify(const std::string* cause = nullptr);
@@ -76,6 +80,7 @@ class Waitable {
   void for_each_blocked(const Visit& visit);
 
   bool may_be_ready_ = false;
+  uint64_t reports_since_take_ = 0;
   Place place_;
   /// It is rare for several threads to wait for one thing.
   std::vector<Place> other_places_;
