@@ -31,7 +31,7 @@ include(GoogleTest)
 function(add_live_tests prefix targets)
   foreach(target IN LISTS targets)
     gtest_discover_tests(${target} TEST_PREFIX ${prefix}: DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-      TEST_FILTER "-Sim.*:Program.*" PROPERTIES ENVIRONMENT REHEARSE_WORLD=live ${ARGN})
+      TEST_FILTER "-Sim.*:SimOf*:Program.*" PROPERTIES ENVIRONMENT REHEARSE_WORLD=live ${ARGN})
   endforeach()
 endfunction()
 

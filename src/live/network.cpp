@@ -275,7 +275,7 @@ Loopback::Loopback(uint32_t domain, const std::string& way_out,
   const std::string rmw = chosen_rmw();
   require_confinable(rmw, way_out);
   // Fast DDS reads its profiles once in a process.
-  const bool is_too_late_for_profile = rmw != cyclone_rmw && has_started_middleware;
+  const bool is_too_late_for_profile = rmw != cyclone_rmw && middleware_process != 0;
   if (is_too_late_for_profile && has_users_fast_dds_profile()) {
     throw UsageError(
         "an earlier test has started Fast DDS with your XML profile, so this process cannot be "

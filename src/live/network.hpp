@@ -25,8 +25,8 @@ struct Network {
 /// How many processes can find one another in a domain on loopback, where there is no multicast.
 uint32_t most_participants_in(uint32_t domain);
 
-/// Set once this process, or one that it was forked from, has made a node on a real rmw.
-inline constinit std::atomic<bool> has_started_middleware = false;
+/// The process that first made a node on a real rmw: this one, one that it was forked from, or 0.
+inline constinit std::atomic<pid_t> middleware_process = 0;
 
 /// While it exists, this process's environment keeps ROS 2, Fast DDS, Cyclone DDS and Zenoh on
 /// loopback, whatever the user has exported. Make it before other threads read the environment.

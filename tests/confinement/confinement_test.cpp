@@ -3,9 +3,8 @@
 
 #include <csignal>
 
-#include <rehearse/live/transport.hpp>
-
 #include "confinement/network.hpp"
+#include "support/common.hpp"
 
 namespace rehearse::test {
 namespace {
@@ -30,6 +29,7 @@ class Confinement : public TwoMachines {
                  {"ROS_LOCALHOST_ONLY", ""},
                  {"ROS_AUTOMATIC_DISCOVERY_RANGE", ""},
                  {"ROS_STATIC_PEERS", address},
+                 {"ZENOH_CONFIG_OVERRIDE", "connect/endpoints=[\"tcp/" + address + ":7447\"]"},
                  {"FASTRTPS_DEFAULT_PROFILES_FILE", profile},
                  {"FASTDDS_DEFAULT_PROFILES_FILE", profile},
                  {"CYCLONEDDS_URI",
@@ -40,8 +40,7 @@ class Confinement : public TwoMachines {
   }
 
   /// Plays two messages on "/in" at the desk.
-  [[nodiscard]] Finished play(const Variables& variables,
-                              std::vector<std::string> options = {}) const {
+  Finished play(const Variables& variables, std::vector<std::string> options = {}) const {
     options.insert(options.begin(), {REHEARSE_PROGRAM, "play", bag_});
     return run_to_end(desk().command(options, variables));
   }
@@ -77,7 +76,22 @@ class Confinement : public TwoMachines {
   std::string bag_ = make_bag(folder_ / "a.mcap", counting("/in", 2, 10ms));
 };
 
-TEST_F(Confinement, PlayIgnoresTheUsersPeersProfileAndServer) {
+class DdsConfinement : public Confinement {
+  void SetUp() override {
+    if (is_on_zenoh()) GTEST_SKIP() << "On Zenoh, play is refused.";
+    Confinement::SetUp();
+  }
+};
+
+TEST_F(Confinement, PlayIsRefusedOnZenohSinceTheUsersRouterMayLeadToARobot) {
+  if (!is_on_zenoh()) GTEST_SKIP() << "It is for Zenoh.";
+  EXPECT_THAT(play(with_peer(robot_address)).output, HasSubstr("cannot be kept on loopback"));
+  EXPECT_EQ(robot().packets_received(), 0);
+  play(with_peer(robot_address), {"--network"});
+  EXPECT_GT(robot().packets_received(), 0);
+}
+
+TEST_F(DdsConfinement, PlayIgnoresTheUsersPeersProfileAndServer) {
   const std::string server = robot_address + std::string(":11811");
   for (const Variables& exported :
        {Variables{{"ROS_LOCALHOST_ONLY", "1"}},
@@ -91,12 +105,12 @@ TEST_F(Confinement, PlayIgnoresTheUsersPeersProfileAndServer) {
   EXPECT_GT(robot().packets_received(), 0);
 }
 
-TEST_F(Confinement, PlayWorksInTheLastDomain) {
+TEST_F(DdsConfinement, PlayWorksInTheLastDomain) {
   const Finished run = play({{"ROS_DOMAIN_ID", "232"}});
   EXPECT_EQ(run.status, 0) << run.output;
 }
 
-TEST_F(Confinement, PlayDoesNotAnswerARobotThatLooksForIt) {
+TEST_F(DdsConfinement, PlayDoesNotAnswerARobotThatLooksForIt) {
   // It aborts when it hears a message.
   const ChildProcess node(robot().command({PEER_PROGRAM, "fragile"}, with_peer(desk_address)),
                           [] {});
@@ -153,8 +167,26 @@ TEST_F(Confinement, RefusesAnRmwThatItCannotConfine) {
 
 #endif
 
+#ifdef HOSTS_NODES
+
+TEST_F(Confinement, TheScenariosZenohRouterIsOnLoopbackAndEndsWithIt) {
+  if (!is_on_zenoh()) GTEST_SKIP() << "It is for Zenoh.";
+  const std::string list = "ss --no-header --listening --tcp --numeric --processes";
+  const Finished run = run_from_a_node("live", list, with_peer(robot_address));
+  EXPECT_EQ(run.status, 0) << run.output;
+  EXPECT_THAT(run.output, HasSubstr("rmw_zenohd"));
+  std::istringstream lines(run.output);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("LISTEN")) continue;
+    EXPECT_THAT(line, HasSubstr(" 127.0.0.1:"));
+  }
+  EXPECT_EQ(run_to_end(desk().command({"sh", "-c", list})).output, "");
+}
+
+#endif
+
 LIVE_FAILURE(LaunchedProcess, MayNotUseAnRmwThatItCannotTalkTo, "cannot talk to the scenario's") {
-  const char* other = own_rmw() == "rmw_zenoh_cpp" ? "rmw_fastrtps_cpp" : "rmw_zenoh_cpp";
+  const char* other = is_on_zenoh() ? "rmw_fastrtps_cpp" : "rmw_zenoh_cpp";
   launch_process({"sleep", "999"}, {.env = {{"RMW_IMPLEMENTATION", other}}});
 }
 

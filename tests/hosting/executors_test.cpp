@@ -3,7 +3,6 @@
 
 #include <rclcpp_action/rclcpp_action.hpp>
 #include <rehearse/distribution/internal/executors.hpp>
-#include <rehearse/live/transport.hpp>
 
 #include "hosting/nodes.hpp"
 
@@ -122,7 +121,7 @@ WITH_EVENTS_EXECUTORS(AStallKeepsCallbacksFromRunning) {
 }
 
 WITH_EVENTS_EXECUTORS(IsToldOnlyOfRealQosMismatches) {
-  if (world() == World::Live && own_rmw() == "rmw_zenoh_cpp") GTEST_SKIP() << "Zenoh has none";
+  if (is_on_zenoh()) GTEST_SKIP() << "Zenoh has no mismatches.";
   const auto complaints = std::make_shared<std::atomic<int> >(0);
   watch<Int32>("/out");
   bare(

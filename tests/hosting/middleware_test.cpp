@@ -237,11 +237,12 @@ SIM(AnInvalidContentFilterIsRefused) {
         << expression;
 }
 
-class SimOfCyclone : public Scenario {
+template <const std::string_view& Rmw>
+class SimOf : public Scenario {
  public:
   static void SetUpTestSuite() {  // NOLINT(readability-identifier-naming): GoogleTest's name.
     old_rmw = environment("RMW_IMPLEMENTATION").value_or("");
-    setenv("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp", 1);
+    setenv("RMW_IMPLEMENTATION", std::string(Rmw).c_str(), 1);
   }
   static void TearDownTestSuite() {  // NOLINT(readability-identifier-naming): GoogleTest's name.
     setenv("RMW_IMPLEMENTATION", old_rmw.c_str(), 1);
@@ -250,6 +251,11 @@ class SimOfCyclone : public Scenario {
  private:
   static inline std::string old_rmw;
 };
+
+constexpr std::string_view cyclone = "rmw_cyclonedds_cpp";
+constexpr std::string_view zenoh = "rmw_zenoh_cpp";
+using SimOfCyclone = SimOf<cyclone>;
+using SimOfZenoh = SimOf<zenoh>;
 
 SCENARIO_F(SimOfCyclone, HasItsDefaultsAndNoContentFilters, .world = World::Sim) {
   bare("relay", relay_with_system_defaults);
@@ -269,6 +275,20 @@ SCENARIO_F(SimOfCyclone, HasItsParticipantLease, .world = World::Sim) {
   launch_monitor(1);
   beater.inject(Fault::crash());
   EXPECT_EQ(expect("/alive", data(0), {.timeout = 1min}).time, 10s);
+}
+
+SCENARIO_F(SimOfZenoh, HasNoDeadlinesOrLeases, .world = World::Sim) {
+  int misses = 0;
+  rclcpp::PublisherOptions options;
+  options.event_callbacks.deadline_callback = [&](auto& /*event*/) { ++misses; };
+  const auto beater = launch_beater(leased(1s));
+  launch_monitor();
+  bare("late", [](Bare& /*node*/) {})
+      ->advertise("n", rclcpp::QoS(1).deadline(1s), options)
+      ->publish(number(1));
+  beater.inject(Fault::crash());
+  refute_message("/alive", {.timeout = 2min});
+  EXPECT_EQ(misses, 0);
 }
 
 // ros2/rclcpp#2451

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <ament_index_cpp/has_resource.hpp>
 #include <gmock/gmock.h>
 #include <rehearse/distribution/internal/executors.hpp>
 #include <rehearse/live/transport.hpp>
@@ -60,6 +61,13 @@ TEST(Program, ASimScenarioOpensNoSocketWhateverRmwIsExported) {
     EXPECT_EQ(run.status, 0) << run.output;
     EXPECT_THAT(run.output, testing::HasSubstr("[  PASSED  ] 1 test"));
   }
+}
+
+TEST(Program, ALiveScenarioAfterAPlainTestOnZenohIsRefusedAndDoesNotHang) {
+  if (!ament_index_cpp::has_resource("packages", "rmw_zenoh_cpp")) GTEST_SKIP() << "no rmw_zenoh";
+  const Finished run = run_specimens("Plain.*:Last.*", {{"RMW_IMPLEMENTATION", "rmw_zenoh_cpp"}});
+  EXPECT_THAT(run.output, testing::HasSubstr("[  PASSED  ] 2 tests"));
+  EXPECT_THAT(run.output, testing::HasSubstr("an earlier test has started Zenoh"));
 }
 
 // autowarefoundation/autoware_core#1181

@@ -46,6 +46,7 @@ SCENARIO(TrialQos, AnEarlyMockCausesNoWarningFromASubscription) {
 }
 
 SCENARIO(TrialQos, ANodesCallbackCountsOnlyRealMismatches) {
+  if (is_on_zenoh()) GTEST_SKIP() << "Zenoh has no mismatches.";
   const auto complaints = std::make_shared<std::atomic<int>>(0);
   watch<Int32>("/out");
   relay_with("best_effort", 10, rclcpp::SensorDataQoS(), complaints);
@@ -60,6 +61,7 @@ SCENARIO(TrialQos, ANodesCallbackCountsOnlyRealMismatches) {
 }
 
 SCENARIO(TrialQos, ARealMismatchIsStillLogged) {
+  if (is_on_zenoh()) GTEST_SKIP() << "Zenoh has no mismatches.";
   watch<Int32>("/out");
   subscribe_reliably_to_out();
   relay_with("best_effort", 10, rclcpp::SensorDataQoS());

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <rehearse/kernel/posix.hpp>
 #include <rehearse/rehearse.hpp>
 
 #include "support/failing.hpp"
@@ -16,6 +17,9 @@ using testing::ElementsAre;
 
 /// For a verb that is meant to time out, which in the live world takes real time.
 inline constexpr Duration briefly = 50ms;
+
+/// Whether live scenarios run on Zenoh, on which all QoS policies are compatible.
+inline bool is_on_zenoh() { return environment("RMW_IMPLEMENTATION") == "rmw_zenoh_cpp"; }
 
 /// An object, since as a function it would lose to `std::data` for a string.
 inline constexpr auto data = [](const Condition& condition) {

@@ -133,13 +133,20 @@ LIVE(Record, DoesNotReplaceAnEarlierRecording) {
   EXPECT_EQ(Bag(path).count(), 2);
 }
 
+/// On Zenoh, `play` needs `--network`, with which it stays on the scenario's router.
+std::vector<std::string> play_command(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {REHEARSE_PROGRAM, "play"});
+  if (is_on_zenoh()) arguments.emplace_back("--network");
+  return arguments;
+}
+
 LIVE(Play, PublishesEveryMessageAndTheClock) {
   const Scratch folder;
   launch<Doubler>({}, Qos{.depth = 100});
   watch<rosgraph_msgs::msg::Clock>("/clock");
   const Process player = launch_process(
-      {REHEARSE_PROGRAM, "play", make_bag(folder / "a.mcap", counting("/n", 50, 100ms)), "--remap",
-       "/n:=/in", "--rate", "20", "--from", "0.5", "--subscribers", "1"},
+      play_command({make_bag(folder / "a.mcap", counting("/n", 50, 100ms)), "--remap", "/n:=/in",
+                    "--rate", "20", "--from", "0.5", "--subscribers", "1"}),
       {.exit_code = 0});
   const std::vector<int> heard = values(expect_count<Int32>("/out", 45, {.timeout = 30s}));
   EXPECT_EQ(heard.front(), 10);
@@ -153,14 +160,13 @@ LIVE(Play, OffersTheRecordedQosAndExplainsAMismatch) {
   watch<Int32>("/out");
   launch<Doubler>();
   const std::string bag = make_bag(folder / "a.mcap", {{0s, "/in", number(1), Qos::sensor_data()}});
-  const Process player = launch_process({REHEARSE_PROGRAM, "play", bag, "--subscribers", "1"});
+  const Process player = launch_process(play_command({bag, "--subscribers", "1"}));
   eventually(
       [&] { return player.output().find("the bag offers best_effort") != std::string::npos; },
       {.timeout = 30s});
   refute_message("/out");
   player.stop();
-  launch_process({REHEARSE_PROGRAM, "play", bag, "--subscribers", "1", "--adapt-qos", "/in"},
-                 {.exit_code = 0});
+  launch_process(play_command({bag, "--subscribers", "1", "--adapt-qos", "/in"}), {.exit_code = 0});
   expect("/out", data(2), {.timeout = 30s});
 }
 

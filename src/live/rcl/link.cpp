@@ -9,6 +9,7 @@
 
 #include "rehearse/events/log.hpp"
 #include "rehearse/kernel/error.hpp"
+#include "rehearse/live/zenoh_router.hpp"
 
 namespace rehearse::rcl {
 
@@ -27,6 +28,11 @@ Gid gid_of(const uint8_t* bytes) {
 
 Link::Link(Scheduler& scheduler, LiveOptions options)
     : scheduler_(scheduler), options_(std::move(options)) {
+  if (own_rmw() == zenoh_rmw && middleware_process != 0 && middleware_process != getpid()) {
+    throw UsageError(
+        "an earlier test has started Zenoh, which does not work in the scenario's fork of that "
+        "process. Run each test in a process of its own, as CTest does.");
+  }
   // The domain, and whether to stay on loopback, come from the environment.
   rcl_init_options_t init = rcl_get_zero_initialized_init_options();
   check(rcl_init_options_init(&init, rcl_get_default_allocator()));

@@ -21,7 +21,8 @@ using namespace std::chrono_literals;
 void initialize_rclcpp() {
   if (rclcpp::ok()) return;
   rclcpp::init(0, nullptr, rclcpp::InitOptions(), rclcpp::SignalHandlerOptions::None);
-  (void)std::atexit([] { rclcpp::shutdown(); });
+  // Zenoh needs thread-local variables, and by then those of the main thread have been destroyed.
+  (void)std::atexit([] { std::thread([] { rclcpp::shutdown(); }).join(); });
 }
 
 rclcpp::NodeOptions options_for(const NodeRecord& node, const UnitSettings& settings) {

@@ -6,6 +6,7 @@
 // program can mix worlds with plain tests.
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <string>
@@ -111,7 +112,7 @@ auto enter(std::atomic<Function*>& hidden, const char* name, Arguments... argume
   if (!is_for_us(name, arguments...)) {
     if (hidden == nullptr) {
       hidden = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-      if (std::string_view(name) == "rmw_create_node") has_started_middleware = true;
+      if (std::string_view(name) == "rmw_create_node") middleware_process = getpid();
     }
     return hidden.load()(arguments...);
   }
