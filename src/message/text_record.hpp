@@ -9,11 +9,11 @@
 
 namespace rehearse {
 
-inline const MessageType& text_record_type(const std::string& name,
-                                           const std::vector<std::string>& field_names) {
+inline const MessageType& text_record_type(const char* name,
+                                           std::initializer_list<const char*> field_names) {
   std::vector<Field> fields;
   fields.reserve(field_names.size());
-  for (const std::string& field : field_names)
+  for (const char* field : field_names)
     fields.push_back({.name = field, .element = Element::String});
   return MessageType::define(name, fields);
 }

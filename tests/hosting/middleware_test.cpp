@@ -304,7 +304,8 @@ SIM_FAILURE(FastFeedbackStarvesAGoalsResponse, "expect \"/accepted\" timed out")
       rclcpp_action::Client<Navigate>::SendGoalOptions options;
       options.goal_response_callback = [out](const auto& /*goal*/) { out->publish(number(1)); };
       client->async_send_goal(to(1), options);
-      while (rclcpp::sleep_for(100ms)) rclcpp::spin_some(helper);
+      while (rclcpp::sleep_for(100ms))
+        rclcpp::executors::SingleThreadedExecutor().spin_node_some(helper);
     });
   });
   expect<Int32>("/accepted");

@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include <ament_index_cpp/has_resource.hpp>
 #include <gmock/gmock.h>
 #include <rehearse/distribution/internal/executors.hpp>
 #include <rehearse/live/transport.hpp>
 #include <rehearse/rehearse.hpp>
 
+#include "support/installed.hpp"
 #include "support/shell.hpp"
 
 namespace rehearse::test {
@@ -64,7 +64,7 @@ TEST(Program, ASimScenarioOpensNoSocketWhateverRmwIsExported) {
 }
 
 TEST(Program, ALiveScenarioAfterAPlainTestOnZenohIsRefusedAndDoesNotHang) {
-  if (!ament_index_cpp::has_resource("packages", "rmw_zenoh_cpp")) GTEST_SKIP() << "no rmw_zenoh";
+  if (!is_installed("rmw_zenoh_cpp")) GTEST_SKIP() << "no rmw_zenoh";
   const Finished run = run_specimens("Plain.*:Last.*", {{"RMW_IMPLEMENTATION", "rmw_zenoh_cpp"}});
   EXPECT_THAT(run.output, testing::HasSubstr("[  PASSED  ] 2 tests"));
   EXPECT_THAT(run.output, testing::HasSubstr("an earlier test has started Zenoh"));

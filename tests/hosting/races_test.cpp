@@ -1,9 +1,9 @@
 // Exploring and link faults, on rclcpp nodes.
 
-#include <ament_index_cpp/has_resource.hpp>
 #include <lifecycle_msgs/srv/change_state.hpp>
 
 #include "hosting/nodes.hpp"
+#include "support/installed.hpp"
 #include "support/searches.hpp"
 
 namespace rehearse::test {
@@ -30,7 +30,7 @@ TEST(Program, FindsACancelBeforeSpinAndNamesTheJoin) {
 
 // ros-tooling/topic_tools#49
 TEST(Program, FindsNoRaceInTheFixedRelay) {
-  if (!ament_index_cpp::has_resource("packages", "topic_tools")) GTEST_SKIP() << "no topic_tools";
+  if (!is_installed("topic_tools")) GTEST_SKIP() << "no topic_tools";
   expect_nothing_found(RACES_PROGRAM, "Races.AMessageBeatsTheRelaysDiscovery");
 }
 

@@ -57,9 +57,10 @@ struct Fragile : Unit {
 
 /// Answers a number with how many its life has heard, and throws at 13.
 Task<> tally(Worker& self, Receiver<Int32> in, Publisher<Int32> out) {
-  for (int count = 1; const auto heard = co_await self.next(in); ++count) {
+  int count = 0;
+  while (const auto heard = co_await self.next(in)) {
     if (heard->data == 13) throw std::runtime_error("unlucky");
-    out.publish(number(count));
+    out.publish(number(++count));
   }
 }
 

@@ -1,17 +1,16 @@
 // Installed packages that other people wrote, hosted as they are. These run in both worlds, and
 // each is skipped where its package is not installed.
 
-#include <ament_index_cpp/has_resource.hpp>
 #include <example_interfaces/srv/add_two_ints.hpp>
 #include <geometry_msgs/msg/twist.hpp>
 #include <rclcpp/utilities.hpp>
 
 #include "support/common.hpp"
 #include "support/fibonacci.hpp"
+#include "support/installed.hpp"
 
-#define NEEDS(package)                                     \
-  if (!ament_index_cpp::has_resource("packages", package)) \
-  GTEST_SKIP() << (package) << " is not installed"
+#define NEEDS(package) \
+  if (!is_installed(package)) GTEST_SKIP() << (package) << " is not installed"
 
 namespace rehearse::test {
 namespace {
