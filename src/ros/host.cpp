@@ -21,13 +21,16 @@ using namespace std::chrono_literals;
 
 namespace {
 
-std::shared_ptr<rclcpp::Executor> make_executor(ExecutorKind kind) {
+std::shared_ptr<rclcpp::Executor> make_executor(ExecutorKind kind,
+                                                const rclcpp::Context::SharedPtr& context) {
+  rclcpp::ExecutorOptions options;
+  options.context = context;
   switch (kind) {
     case ExecutorKind::MultiThreaded:
-      return std::make_shared<rclcpp::executors::MultiThreadedExecutor>();
-    case ExecutorKind::Events: return distribution::make_events_executor();
-    case ExecutorKind::EventsCbg: return distribution::make_events_cbg_executor();
-    default: return std::make_shared<rclcpp::executors::SingleThreadedExecutor>();
+      return std::make_shared<rclcpp::executors::MultiThreadedExecutor>(options);
+    case ExecutorKind::Events: return distribution::make_events_executor(options);
+    case ExecutorKind::EventsCbg: return distribution::make_events_cbg_executor(options);
+    default: return std::make_shared<rclcpp::executors::SingleThreadedExecutor>(options);
   }
 }
 
@@ -89,7 +92,13 @@ void Host::run_node(const detail::NodeFactory& make) {
     note_node(made_.base->get_fully_qualified_name());
   }
   if (needs_spinning) {
-    executor_ = make_executor(options_.executor);
+    // Lyrical insists on the node's context, which for an adopted node is not the launch's.
+    executor_ = make_executor(options_.executor, made_.base->get_context());
+    if (made_.base->get_context() != context_.get()) {
+      context_.get()->add_on_shutdown_callback([weak = std::weak_ptr(executor_)] {
+        if (const auto executor = weak.lock()) executor->cancel();
+      });
+    }
     executor_->add_node(made_.base);
   }
   announce(is_started_);

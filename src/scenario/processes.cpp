@@ -173,10 +173,13 @@ void LaunchedProcess::stall(bool is_stalled) {
   const auto is_settled = [this](const Endpoint& peer) {
     return !peer.is_alive || peer.may_be_dead || run().bus().transport().is_connected(peer);
   };
-  if (is_stalled && scheduler.can_wait()) {
-    scheduler.wait([&] { return std::ranges::all_of(run().bus().graph().endpoints(), is_settled); },
-                   scheduler.now() + discovery_timeout);
-  }
+  // Its first message can come before the graph has any of its endpoints.
+  const auto is_peer = [](const Endpoint& each) { return each.is_alive && !each.is_local; };
+  const auto is_discovered = [&, &endpoints = run().bus().graph().endpoints()] {
+    return std::ranges::any_of(endpoints, is_peer) && std::ranges::all_of(endpoints, is_settled);
+  };
+  if (is_stalled && scheduler.can_wait())
+    scheduler.wait(is_discovered, scheduler.now() + discovery_timeout);
   if (child_) is_stalled ? child_->suspend() : child_->signal(SIGCONT);
 }
 

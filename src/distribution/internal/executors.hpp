@@ -26,17 +26,25 @@ namespace rehearse::distribution {
 inline constexpr bool has_events_executor = REHEARSE_SINCE_JAZZY;
 inline constexpr bool has_events_cbg_executor = REHEARSE_HAS_EVENTS_CBG_EXECUTOR;
 
-inline std::shared_ptr<rclcpp::Executor> make_events_executor() {
+inline std::shared_ptr<rclcpp::Executor> make_events_executor(
+    [[maybe_unused]] const rclcpp::ExecutorOptions& options) {
 #if REHEARSE_SINCE_JAZZY
-  return std::make_shared<rclcpp::experimental::executors::EventsExecutor>();
+  using rclcpp::experimental::executors::EventsExecutor;
+#endif
+#if REHEARSE_SINCE_LYRICAL
+  return std::make_shared<EventsExecutor>(options);
+#elif REHEARSE_SINCE_JAZZY
+  return std::make_shared<EventsExecutor>(
+      std::make_unique<rclcpp::experimental::executors::SimpleEventsQueue>(), false, options);
 #else
   return nullptr;
 #endif
 }
 
-inline std::shared_ptr<rclcpp::Executor> make_events_cbg_executor() {
+inline std::shared_ptr<rclcpp::Executor> make_events_cbg_executor(
+    [[maybe_unused]] const rclcpp::ExecutorOptions& options) {
 #if REHEARSE_HAS_EVENTS_CBG_EXECUTOR
-  return std::make_shared<rclcpp::executors::EventsCBGExecutor>();
+  return std::make_shared<rclcpp::executors::EventsCBGExecutor>(options);
 #else
   return nullptr;
 #endif
