@@ -177,6 +177,8 @@ void Host::fail(const std::string& text) {
 }
 
 void Host::check() {
+  // A program's constructor may not have come to its parameters yet.
+  if (find_ignored_parameters()) await_main_loop();
   if (const auto problem = find_ignored_parameters(); problem && !is_stopped_)
     run_.fail(options_.where, *problem);
 }

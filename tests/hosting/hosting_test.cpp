@@ -299,6 +299,10 @@ SCENARIO(Hosting, TheEndWaitsForAProgramsConstructor) {
   launch_executable(RCLCPP_PROGRAM, {.parameters = {{"startup_ms", 700}}});
 }
 
+SCENARIO(Hosting, AParameterThatAConstructorDeclaresLateIsNoTypo) {
+  launch_executable(RCLCPP_PROGRAM, {.parameters = {{"startup_ms", 700}, {"exit_code", 0}}});
+}
+
 FAILING_SCENARIO(Hosting, AProgramThatReturnsFails, SAYS("rclcpp_peer\" returned 3")) {
   launch_executable(RCLCPP_PROGRAM, {.parameters = {{"factor", 0}}, .may_shut_down = true});
   sleep_for(1h);

@@ -12,10 +12,10 @@ int main(int argc, char** argv) {
   rclcpp::init(argc, argv, options);
   const auto node = std::make_shared<rclcpp::Node>("peer");
   const int64_t factor = node->declare_parameter("factor", 2);
-  const int64_t exit_code = node->declare_parameter("exit_code", 0);
   if (factor == 0) return 3;
   if (factor < 0) return 0;
   std::this_thread::sleep_for(std::chrono::milliseconds(node->declare_parameter("startup_ms", 0)));
+  const int64_t exit_code = node->declare_parameter("exit_code", 0);
   const auto out = node->create_publisher<Int32>("out", rclcpp::SensorDataQoS());
   const auto in =
       node->create_subscription<Int32>("in", rclcpp::SensorDataQoS(), [&](const Int32& heard) {

@@ -95,11 +95,11 @@ USE_AFTER_FREE(AWriteIsFoundAtTheEnd, "robot::release()") { robot::released_bloc
 USE_AFTER_FREE(AWriteIsFoundWhenTheBlockIsUsedAgain, "robot::release()") {
   robot::released_block(1000)[50] = 1;
   std::vector<void*> blocks(400);
-  for (int round = 0; round < 2; ++round) {
-    for (void*& block : blocks) block = std::malloc(1000);
-    for (void* block : blocks) robot::release(block);
-    robot::released_block(30'000);
-  }
+  // These push it out of the quarantine.
+  for (void*& block : blocks) block = std::malloc(2000);
+  for (void* block : blocks) robot::release(block);
+  robot::released_block(30'000);
+  for (void*& block : blocks) block = std::malloc(1000);
   _exit(0);
 }
 

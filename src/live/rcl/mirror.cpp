@@ -153,6 +153,7 @@ void Mirror::apply(const Sighting& sighting) {
   std::erase_if(known_, [&](const auto& entry) {
     if (sighting.contains(entry.first)) return false;
     graph_.remove(*entry.second);
+    last_loss_ = link_.scheduler().now();
     return true;
   });
   for (const auto& [key, seen] : sighting) {

@@ -19,7 +19,7 @@ Probe::Probe(Link& link, Mirror& mirror, RosGraph& graph)
     : link_(link),
       mirror_(mirror),
       graph_(graph),
-      is_needed_(!vendor_of_rmw(rmw_get_implementation_identifier()).empty()) {}
+      is_on_dds_(!vendor_of_rmw(rmw_get_implementation_identifier()).empty()) {}
 
 Probe::~Probe() { end_round(); }
 
@@ -28,8 +28,36 @@ void Probe::invalidate() {
   first_valid_round_ = round_ + 1;
 }
 
+void Probe::note_death() {
+  invalidate();
+  last_death_ = link_.scheduler().now();
+}
+
+/// Zenoh drops a process's endpoints one by one, soon after its connection closes. If none goes
+/// for a second, the process had none.
+bool Probe::has_dropped_the_dead() {
+  using namespace std::chrono_literals;
+  if (!last_death_) return true;
+  Scheduler& scheduler = link_.scheduler();
+  Duration settled_at = *last_death_ + 1s;
+  // The first may have gone before we learned of the death.
+  if (const auto loss = mirror_.last_loss(); loss && *loss > *last_death_ - 50ms)
+    settled_at = std::min<Duration>(settled_at, *loss + 100ms);
+  if (scheduler.now() >= settled_at) {
+    last_death_.reset();
+    return true;
+  }
+  if (!std::exchange(will_announce_, true)) {
+    scheduler.post_at(scheduler.now() + 10ms, scheduler.root_owner(), "discovery", [this] {
+      will_announce_ = false;
+      graph_.announce_change();
+    });
+  }
+  return false;
+}
+
 bool Probe::is_confirmed(const std::string& node) {
-  if (!is_needed_) return true;
+  if (!is_on_dds_) return has_dropped_the_dead();
   const Answers& answers = answers_[node];
   if (answers.count >= 2) return true;
   if (round_ < first_valid_round_ || answers.last_round == round_) begin_round();

@@ -83,7 +83,7 @@ class RclTransport : public Transport {
     return peer.is_local || node.empty() || session_.probe.is_confirmed(node);
   }
 
-  void doubt_peers() override { session_.probe.invalidate(); }
+  void doubt_peers() override { session_.probe.note_death(); }
 
  private:
   /// A node that has the name of an earlier one has not answered yet.

@@ -30,6 +30,9 @@ class Mirror {
 
   [[nodiscard]] const Endpoint* find_publisher(const Gid& gid) const;
 
+  /// When an endpoint last left the graph.
+  [[nodiscard]] std::optional<Duration> last_loss() const { return last_loss_; }
+
   /// Each is called with every endpoint that is added.
   std::set<const std::function<void(const Endpoint&)>*>& hooks() { return hooks_; }
 
@@ -48,6 +51,7 @@ class Mirror {
   std::map<Key, Endpoint*> known_;
   std::map<Gid, const Endpoint*> publishers_;
   std::set<const std::function<void(const Endpoint&)>*> hooks_;
+  std::optional<Duration> last_loss_;
 
   std::mutex mutex_;
   std::set<std::string> own_nodes_;

@@ -17,6 +17,8 @@ namespace rehearse::rcl {
 /// announced before it. Writers are announced apart from readers, so a node must answer two probes
 /// in a row, which gives their announcements a whole round trip more. An answer also lists the
 /// node's endpoints, and counts only once the graph has them all.
+///
+/// Zenoh has no such topic, and needs none: it sends declarations and messages in one order.
 class Probe {
  public:
   Probe(Link& link, Mirror& mirror, RosGraph& graph);
@@ -26,6 +28,9 @@ class Probe {
 
   /// We have a new endpoint, so earlier answers prove nothing.
   void invalidate();
+
+  /// A process has died, and its nodes may still be in the graph.
+  void note_death();
 
   /// If not, it starts to find out, and the graph announces a change when there is news.
   bool is_confirmed(const std::string& node);
@@ -39,6 +44,7 @@ class Probe {
     uint64_t last_round = 0;
   };
 
+  bool has_dropped_the_dead();
   void note_answers(uint64_t round, const std::vector<std::string>& nodes);
   void begin_round();
   void end_round();
@@ -46,7 +52,9 @@ class Probe {
   Link& link_;
   Mirror& mirror_;
   RosGraph& graph_;
-  bool is_needed_;
+  bool is_on_dds_;
+  std::optional<Duration> last_death_;
+  bool will_announce_ = false;
   std::map<std::string, Answers> answers_;
   /// Answers to rounds before this one are stale.
   uint64_t first_valid_round_ = 1;
