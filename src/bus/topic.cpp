@@ -103,6 +103,21 @@ Endpoint watch_end(const std::string& topic, const MessageType& type,
   return end;
 }
 
+namespace {
+
+struct FilteredTap : Resource {
+  FilteredTap(Bus& bus, const Owner& owner, const Endpoint& endpoint, const MessageType& type,
+              Transport::Sink sink)
+      : filter(bus, owner, std::move(sink)),
+        tap(bus.transport().open_tap(
+            endpoint, type, [this](const Arrival& arrival) { filter.pass_or_hold(arrival); })) {}
+
+  TrialWarningFilter filter;
+  std::unique_ptr<Resource> tap;
+};
+
+}  // namespace
+
 TopicWatch::TopicWatch(Bus& bus, const Owner& owner, const std::string& topic,
                        const MessageType& type, const std::optional<Qos>& qos)
     : listing_(bus, owner, watch_end(topic, type, qos)) {
@@ -113,13 +128,13 @@ TopicWatch::TopicWatch(Bus& bus, const Owner& owner, const std::string& topic,
     };
     bus.log().filter(stream, admits, backlog_for(bus, stream, *listing_));
   }
-  tap_ = bus.transport().open_tap(*listing_, type, [&bus, &stream](const Arrival& arrival) {
-    if (is_warning_about_trial_qos(bus.graph(), arrival.message)) return;
+  const auto record = [&bus, &stream](const Arrival& arrival) {
     bus.log().record(stream, {.time = arrival.time,
                               .publish_time = arrival.publish_time,
                               .payload = arrival.message,
                               .source = arrival.source->id});
-  });
+  };
+  tap_ = std::make_unique<FilteredTap>(bus, owner, *listing_, type, record);
 }
 
 }  // namespace rehearse
