@@ -7,7 +7,7 @@
 
 #include "exploring.hpp"
 #include "nodes.hpp"
-#include "support/fibonacci.hpp"
+#include "support/demo_types.hpp"
 
 namespace rehearse::bench {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "nodes.hpp"
 #include "real_time.hpp"
-#include "support/fibonacci.hpp"
+#include "support/demo_types.hpp"
 
 namespace rehearse::bench {
 namespace {

@@ -42,6 +42,8 @@ use_aarch64() {
     mmdebstrap --quiet --variant=extract --architectures=arm64 --include="libstdc++-12-dev $(
       printf '%s\n' "${common_packages[@]}" "${in_place_of_ros[@]}" "${test_packages[@]}" |
         grep -E 'dev$|rosidl|cyclone|interface' | xargs)" bookworm "$root.part"
+    # qemu-user would open these in place of the real ones.
+    rm -rf "$root.part"/{dev,etc,proc,sys,tmp,var}
     mv "$root.part" "$root"
     find "$root" -lname '/*' | while read -r link; do ln -sfnr "$root$(readlink "$link")" "$link"; done
     sed -i "s|\"/usr|\"$root/usr|g" "$root"/usr/lib/aarch64-linux-gnu/cmake/fast*/*.cmake

@@ -14,8 +14,10 @@ target_link_libraries(openmp_plugin PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::Open
 
 find_package(rapidcheck REQUIRED)
 include(test_msgs.cmake)
-rehearse_add_interfaces(example_interfaces ros_demos/interfaces/AddTwoInts.srv)
-rehearse_add_interfaces(action_tutorials_interfaces ros_demos/interfaces/Fibonacci.action)
+foreach(package example_interfaces action_tutorials_interfaces)
+  file(GLOB files CONFIGURE_DEPENDS ros_demos/interfaces/${package}/*)
+  rehearse_add_interfaces(${package} ${files})
+endforeach()
 
 set(REHEARSE_PUBLIC_DATA "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
     "Holds mcap-conformance/ and bags/. The tests that need them are skipped without")

@@ -1,8 +1,8 @@
 #include "rehearse/threads/stack.hpp"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <array>
@@ -113,8 +113,19 @@ std::string describe_frame(Dwfl* process, Dwarf_Addr address) {
 
 Stack current_stack() {
   const auto outside = Strand::step_outside();
-  Stack stack(128);
-  stack.resize(backtrace(stack.data(), static_cast<int>(stack.size())));
+  constexpr size_t most_frames = 128;
+  const auto add_frame = [](_Unwind_Context* frame, void* data) {
+    // A signal stops a frame before an instruction, which may be the first of a function or a line.
+    int is_interrupted = 0;
+    const uintptr_t address = _Unwind_GetIPInfo(frame, &is_interrupted);
+    Stack& frames = *static_cast<Stack*>(data);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address.
+    frames.push_back(reinterpret_cast<void*>(address + is_interrupted));
+    return frames.size() < most_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  Stack stack;
+  stack.reserve(most_frames);
+  _Unwind_Backtrace(add_frame, &stack);
   return stack;
 }
 

@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include <action_tutorials_interfaces/action/fibonacci.hpp>
+#include <example_interfaces/action/fibonacci.hpp>
+#include <example_interfaces/msg/string.hpp>
 #include <example_interfaces/srv/add_two_ints.hpp>
 #include <rehearse/kernel/posix.hpp>
 
@@ -15,7 +17,6 @@ namespace rehearse::test {
 namespace {
 
 namespace fs = std::filesystem;
-using action_tutorials_interfaces::action::Fibonacci;
 using example_interfaces::srv::AddTwoInts;
 
 constexpr const char* fast_dds = "rmw_fastrtps_cpp";
@@ -41,6 +42,14 @@ std::string name_of(const testing::TestParamInfo<std::string>& install) {
   return name + std::to_string(install.index);
 }
 
+template <class Fibonacci>
+typename Fibonacci::Feedback feedback(const std::vector<int32_t>& numbers) {
+  typename Fibonacci::Feedback message;
+  auto& [only_field] = message;
+  only_field = numbers;
+  return message;
+}
+
 class Demos : public ScenarioWithParam<std::string> {
  protected:
   /// Skips the scenario unless the install has these files under lib/.
@@ -62,19 +71,33 @@ class Demos : public ScenarioWithParam<std::string> {
         {.env = {{"RMW_IMPLEMENTATION", rmw}}, .exit_code = exit_code});
   }
 
+  /// Calls `work` with the types of the install's text and action, which Lyrical has moved.
+  static void with_its_types(const auto& work) {
+    const bool is_before_lyrical = !fs::exists(GetParam() + "/share/rosidl_buffer");
+    if (is_before_lyrical) {
+      work.template operator()<String, action_tutorials_interfaces::action::Fibonacci>();
+    } else {
+      work.template
+      operator()<example_interfaces::msg::String, example_interfaces::action::Fibonacci>();
+    }
+  }
+
   static void hear_the_talker(const char* rmw) {
-    watch<String>("/chatter");
-    if (!start("demo_nodes_cpp/talker", rmw)) return;
-    const std::string first = expect<String>("/chatter", data(contains("Hello World: "))).data;
-    const std::string second = "Hello World: " + std::to_string(std::stoi(first.substr(13)) + 1);
-    expect_next("/chatter", data(second));
-    expect_log("Publishing: '" + second + "'", {.logger = "talker"});
-    refute_log({.level = LogLevel::Warn, .logger = "talker"});
+    with_its_types([&]<class Text, class Fibonacci> {
+      watch<Text>("/chatter");
+      if (!start("demo_nodes_cpp/talker", rmw)) return;
+      const std::string first = expect<Text>("/chatter", data(contains("Hello World: "))).data;
+      const std::string second = "Hello World: " + std::to_string(std::stoi(first.substr(13)) + 1);
+      expect_next("/chatter", data(second));
+      expect_log("Publishing: '" + second + "'", {.logger = "talker"});
+      refute_log({.level = LogLevel::Warn, .logger = "talker"});
+    });
   }
 
   static void talk_to_the_listener(const char* rmw) {
     if (!start("demo_nodes_cpp/listener", rmw)) return;
-    publish("/chatter", text("grüß dich"));
+    with_its_types(
+        []<class Text, class Fibonacci> { publish("/chatter", Text().set__data("grüß dich")); });
     expect_log("I heard: [grüß dich]", {.logger = "listener"});
   }
 };
@@ -107,29 +130,36 @@ DEMO(AddTwoIntsClient) {
 }
 
 DEMO(FibonacciServer) {
-  if (!start("action_tutorials_cpp/fibonacci_action_server", fast_dds)) return;
-  const auto small = send_goal<Fibonacci>("/fibonacci", Fibonacci::Goal().set__order(3));
-  const auto large = send_goal<Fibonacci>("/fibonacci", Fibonacci::Goal().set__order(40));
-  expect_feedback(small, matches({{"partial_sequence", std::vector{0, 1, 1}}}));
-  EXPECT_THAT(expect_result(small).sequence, ElementsAre(0, 1, 1, 2));
-  EXPECT_TRUE(cancel_goal(large));
-  expect_result(large, {.status = GoalStatus::Canceled});
-  expect_rejected_goal(send_goal<Fibonacci>("/fibonacci", Fibonacci::Goal().set__order(9001)));
+  with_its_types([]<class Text, class Fibonacci> {
+    if (!start("action_tutorials_cpp/fibonacci_action_server", fast_dds)) return;
+    const auto small = send_goal<Fibonacci>("/fibonacci", typename Fibonacci::Goal().set__order(3));
+    const auto large =
+        send_goal<Fibonacci>("/fibonacci", typename Fibonacci::Goal().set__order(40));
+    expect_feedback(small, feedback<Fibonacci>({0, 1, 1}));
+    EXPECT_THAT(expect_result(small).sequence, ElementsAre(0, 1, 1, 2));
+    EXPECT_TRUE(cancel_goal(large));
+    expect_result(large, {.status = GoalStatus::Canceled});
+    expect_rejected_goal(
+        send_goal<Fibonacci>("/fibonacci", typename Fibonacci::Goal().set__order(9001)));
+  });
 }
 
 DEMO(FibonacciClient) {
-  mock_action<Fibonacci>("/fibonacci", [](const Fibonacci::Goal& /*goal*/, auto& handle) {
-    // rclcpp drops feedback that overtakes the goal's response.
-    expect_log("Goal accepted by server");
-    handle.publish_feedback(Fibonacci::Feedback().set__partial_sequence({4, 5}));
-    expect_log("Next number in sequence received: 4 5");
-    return Fibonacci::Result().set__sequence({6, 7, 8});
+  with_its_types([]<class Text, class Fibonacci> {
+    mock_action<Fibonacci>("/fibonacci",
+                           [](const typename Fibonacci::Goal& /*goal*/, auto& handle) {
+                             // rclcpp drops feedback that overtakes the goal's response.
+                             expect_log("Goal accepted by server");
+                             handle.publish_feedback(feedback<Fibonacci>({4, 5}));
+                             expect_log("Next number in sequence received: 4 5");
+                             return typename Fibonacci::Result().set__sequence({6, 7, 8});
+                           });
+    const auto client = start("action_tutorials_cpp/fibonacci_action_client", fast_dds, 0);
+    if (!client) return;
+    expect_goal("/fibonacci", matches({{"order", 10}}));
+    expect_exit(*client);
+    EXPECT_THAT(client->output(), testing::HasSubstr("Result received: 6 7 8"));
   });
-  const auto client = start("action_tutorials_cpp/fibonacci_action_client", fast_dds, 0);
-  if (!client) return;
-  expect_goal("/fibonacci", matches({{"order", 10}}));
-  expect_exit(*client);
-  EXPECT_THAT(client->output(), testing::HasSubstr("Result received: 6 7 8"));
 }
 
 }  // namespace

@@ -6,11 +6,8 @@
 #include <rclcpp/utilities.hpp>
 
 #include "support/common.hpp"
-#include "support/fibonacci.hpp"
+#include "support/demo_types.hpp"
 #include "support/installed.hpp"
-
-#define NEEDS(package) \
-  if (!is_installed(package)) GTEST_SKIP() << (package) << " is not installed"
 
 namespace rehearse::test {
 namespace {
@@ -31,7 +28,7 @@ void expect_time_in_sim(Duration time) {
 
 SCENARIO(Demos, TheListenerHearsTheTalker) {
   NEEDS("demo_nodes_cpp");
-  watch<String>("/chatter");
+  watch<DemoString>("/chatter");
   demo("Listener");
   demo("Talker");
   expect_sequence("/chatter", {data("Hello World: 1"), data("Hello World: 2")}, {.strict = true});
@@ -80,14 +77,14 @@ FAILING_SCENARIO(Demos, AMisspeltComponentFails,
 
 SCENARIO(Demos, TheLifecycleTalkerTalksOnlyWhileActive, .timeout = 10s) {
   NEEDS("lifecycle");
-  watch<String>("/lifecycle_chatter");
+  watch<DemoString>("/lifecycle_chatter");
   launch_executable("lifecycle", "lifecycle_listener");
   const auto talker = launch_executable("lifecycle", "lifecycle_talker");
   transition(talker, NodeTransition::Configure);
   expect_log("currently inactive", {.logger = "lc_talker"});
   refute_message("/lifecycle_chatter");
   transition(talker, NodeTransition::Activate);
-  const std::string said = expect<String>("/lifecycle_chatter").data;
+  const std::string said = expect<DemoString>("/lifecycle_chatter").data;
   expect_log("data_callback: " + said, {.logger = "lc_listener"});
   transition(talker, NodeTransition::Shutdown);
   expect_state(talker, NodeState::Finalized);

@@ -12,3 +12,6 @@ inline bool is_installed(const std::string& package) {
 }
 
 }  // namespace rehearse::test
+
+#define NEEDS(package) \
+  if (!is_installed(package)) GTEST_SKIP() << (package) << " is not installed"

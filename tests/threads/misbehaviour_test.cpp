@@ -31,6 +31,10 @@ void count_until(const std::atomic<bool>& flag) {
   for (volatile uint64_t laps = 0; !flag;) laps = laps + 1;
 }
 
+#ifdef __x86_64__
+[[gnu::naked]] void crash_at_once() { asm("ud2"); }
+#endif
+
 void read_a_pipe() {
   std::array<int, 2> ends{};
   char byte = 0;
@@ -117,6 +121,13 @@ FAILING_SCENARIO(Misbehaviour, ALoopThatCannotBeSeenIsNamedByTheWatchdog,
   const std::atomic<bool> never = false;
   std::thread([&] { robot::count_until(never); }).join();
 }
+
+#ifdef __x86_64__
+FAILING_SCENARIO(Misbehaviour, ACrashInTheFirstInstructionOfAFunctionNamesIt,
+                 SAYS("Stack:\n  robot::crash_at_once()")) {
+  robot::crash_at_once();
+}
+#endif
 
 FAILING_SCENARIO(Misbehaviour, ASpinThatNothingCanEndIsADeadlock,
                  SAYS("deadlock: every thread is waiting", "for a variable that it spins on",
