@@ -43,6 +43,14 @@ constexpr uint32_t no_topic = UINT32_MAX;
   throw Damage(fmt::format("a message is on channel {}, which the file does not define", id));
 }
 
+/// When a large message is the first of its topic, Lyrical's rosbag2 may write a chunk with no
+/// messages before it, and give that the greatest start in place of 0.
+Duration read_chunk_start(FieldReader& in) {
+  if (FieldReader(in).get<uint64_t>() != UINT64_MAX) return in.time();
+  in.take(sizeof(uint64_t));
+  return {};
+}
+
 /// What the segments of a file share.
 struct McapSource {
   File file;
@@ -246,8 +254,8 @@ class McapScanner {
     // Too little of it is there to hold a message.
     if (is_cut && head.size() < chunk_head_size + record_head_size + message_head_size) return;
     FieldReader in(head);
-    Chunk& chunk =
-        chunks_.emplace_back(Chunk{.is_cut = is_cut, .start = in.time(), .end = in.time()});
+    Chunk& chunk = chunks_.emplace_back(
+        Chunk{.is_cut = is_cut, .start = read_chunk_start(in), .end = in.time()});
     chunk.size = in.get<uint64_t>();
     chunk.head_offset = offset - record_head_size;
     has_unchecked_data_ = in.get<uint32_t>() == 0 || has_unchecked_data_;

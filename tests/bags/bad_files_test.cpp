@@ -83,6 +83,17 @@ FieldWriter chunk_claiming(uint64_t size, std::string_view compression) {
   return FieldWriter().record(Op::Chunk, 0ns, 0ns, size, uint32_t{0}, compression, uint64_t{0});
 }
 
+TEST(BadFile, AChunkWithNoMessagesMayStartAtTheGreatestTime) {
+  const Scratch folder;
+  FieldWriter records;
+  records.record(Op::Chunk, UINT64_MAX, 0ns, uint64_t{0}, uint32_t{0}, "", uint64_t{0});
+  records.record(Op::Channel, uint16_t{1}, uint16_t{0}, "/a", "cdr", uint32_t{0});
+  records.record(Op::Message, uint16_t{1}, uint32_t{0}, epoch, epoch);
+  const Bag bag(write_file(folder / "a.mcap", mcap_with(records)));
+  EXPECT_EQ(bag.count(), 1U);
+  EXPECT_EQ(bag.start(), epoch);
+}
+
 TEST(BadFile, IsRefusedWithItsNameAndTheCause) {
   const Scratch folder;
   const std::vector<std::pair<std::string, std::string>> cases{
