@@ -2,6 +2,8 @@
 
 #include <rclcpp_action/rclcpp_action.hpp>
 #include <rehearse/kernel/posix.hpp>
+#include <std_msgs/msg/float32.hpp>
+#include <std_msgs/msg/float64.hpp>
 
 #include "hosting/nodes.hpp"
 
@@ -215,6 +217,32 @@ SIM(AContentFilterIsAppliedAndCanBeChanged) {
   EXPECT_FALSE(in->is_cft_enabled());
   publish("/in", number(0));
   EXPECT_THAT(values(messages<Int32>("/out")), ElementsAre(3, 5, 6, 0));
+}
+
+template <class Float>
+void expect_filter_to_find_a_tenth(const std::string& topic) {
+  using Value = decltype(Float::data);
+  Scenario::watch<Float>(topic + "_out");
+  bool is_filtered = false;
+  bare("picky_" + topic, [&](Bare& node) {
+    const auto in = node.create_subscription<Float>(
+        topic, 10,
+        [out = node.create_publisher<Float>(topic + "_out", 10)](const Float& heard) {
+          out->publish(heard);
+        },
+        filtered("data = 0.1 AND data <= 0.1"));
+    is_filtered = in->is_cft_enabled();
+    node.keep(in);
+  });
+  if (!is_filtered) GTEST_SKIP() << "This vendor has no content filters.";
+  for (const double value : {0.2, 0.1})
+    Scenario::publish(topic, Float().set__data(static_cast<Value>(value)));
+  EXPECT_EQ(Scenario::expect<Float>(topic + "_out").data, static_cast<Value>(0.1));
+}
+
+SCENARIO(Middleware, AContentFilterComparesInThePrecisionOfTheField) {
+  expect_filter_to_find_a_tenth<std_msgs::msg::Float32>("single");
+  expect_filter_to_find_a_tenth<std_msgs::msg::Float64>("wide");
 }
 
 SIM(AContentFilterMatchesStrings) {

@@ -59,6 +59,10 @@ using IncompatibleTypeStatus = rmw_message_lost_status_t;
 using MatchedStatus = rmw_message_lost_status_t;
 #endif
 
+/// What `rmw_destroy_wait_set` and `rmw_service_server_is_available` return for a null argument.
+inline constexpr rmw_ret_t null_argument_code =
+    REHEARSE_SINCE_LYRICAL ? RMW_RET_INVALID_ARGUMENT : RMW_RET_ERROR;
+
 inline rmw_ret_t init_discovery_options(rmw_init_options_t& options) {
 #if REHEARSE_SINCE_JAZZY
   return rmw_discovery_options_init(&options.discovery_options, 0, &options.allocator);

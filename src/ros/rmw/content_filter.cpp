@@ -1,6 +1,7 @@
 #include "rehearse/ros/rmw/internal/content_filter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <compare>
 #include <deque>
 #include <map>
@@ -25,6 +26,7 @@ struct FilterOperand {
   bool is_text;
   FilterValue constant = {};
   std::optional<FieldPath> path = {};
+  std::optional<Element> element = {};
 
   /// Nothing if a list on the path is too short.
   [[nodiscard]] std::optional<FilterValue> read(const FieldValue& message) const {
@@ -36,6 +38,19 @@ struct FilterOperand {
                                               : field->number();
   }
 };
+
+/// Fast DDS compares numbers in the widest floating-point type that either field has, so that a
+/// float32 field can equal 0.1.
+std::partial_ordering compare_values(const FilterValue& first, const FilterValue& second,
+                                     const std::array<std::optional<Element>, 2>& fields) {
+  if (std::ranges::count(fields, Element::Float64) > 0)
+    return static_cast<double>(std::get<Number>(first)) <=>
+           static_cast<double>(std::get<Number>(second));
+  if (std::ranges::count(fields, Element::Float32) > 0)
+    return static_cast<float>(std::get<Number>(first)) <=>
+           static_cast<float>(std::get<Number>(second));
+  return first <=> second;
+}
 
 class FilterParser {
  public:
@@ -134,7 +149,8 @@ class FilterParser {
     return [left, right, holds = relations.at(relation)](const FieldValue& message) {
       const auto first = left.read(message);
       const auto second = right.read(message);
-      return first && second && holds(*first <=> *second);
+      return first && second &&
+             holds(compare_values(*first, *second, {left.element, right.element}));
     };
   }
 
@@ -169,10 +185,11 @@ class FilterParser {
     }
     if (const std::optional<FilterOperand> constant = constant_from(token)) return *constant;
     const FieldPath path(token);
-    const Shape::Kind kind = path.check(Shape(type_)).kind();
+    const Shape shape = path.check(Shape(type_));
+    const Shape::Kind kind = shape.kind();
     if (kind == Shape::Kind::List || kind == Shape::Kind::Message)
       refuse(token + " is not a single value");
-    return {.is_text = kind == Shape::Kind::Text, .path = path};
+    return {.is_text = kind == Shape::Kind::Text, .path = path, .element = shape.field().element};
   }
 
   static std::optional<FilterOperand> constant_from(const std::string& token) {

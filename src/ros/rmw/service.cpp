@@ -153,9 +153,8 @@ void send_response(const rmw_service_t* handle, rmw_request_id_t* header, void* 
 
 void service_server_is_available(const rmw_node_t* node, const rmw_client_t* handle,
                                  bool* is_available) {
-  // rmw asks for this code, and not the usual one.
   if (node == nullptr || handle == nullptr || is_available == nullptr)
-    throw Refusal{RMW_RET_ERROR, "an argument is null"};
+    throw Refusal{distribution::null_argument_code, "an argument is null"};
   ours(node, "the node");
   Endpoint& client = *behind<Client>(handle, "the client").listing;
   note_poll();

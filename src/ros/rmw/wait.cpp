@@ -113,7 +113,7 @@ rmw_wait_set_t* create_wait_set(rmw_context_t* context, size_t /*most_conditions
 }
 
 void destroy_wait_set(rmw_wait_set_t* handle) {
-  if (handle == nullptr) throw Refusal{RMW_RET_ERROR, "the wait set is null"};
+  if (handle == nullptr) throw Refusal{distribution::null_argument_code, "the wait set is null"};
   spare_wait_sets().push_back(&behind<WaitSet>(handle, "the wait set"));
 }
 
