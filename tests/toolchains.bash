@@ -29,6 +29,8 @@ use_ubuntu() {
     flags+=(-D_FORTIFY_SOURCE=3 -idirafter /usr/include "-L$glibc" "-L$debian"
       "-Wl,--dynamic-linker=$glibc/ld-linux-x86-64.so.2,-rpath=$glibc:$tools/lib:$debian")
   fi
+  # Debian 12's rosidl leaves this out of the headers that it generates.
+  [[ $1 != 26.04 ]] || flags+=(-include stdint.h)
   use_compiler "$tools" "$tools/bin/x86_64-conda-linux-gnu-" "${flags[@]}" -idirafter /usr/include/x86_64-linux-gnu
   export fmt_ROOT=$tools GTest_ROOT=$tools
 }
