@@ -73,6 +73,7 @@ TEST(Program, WeReadEveryKindThatRos2BagWrites) {
   NEEDS_ROS2_BAG();
   const Scratch folder;
   const std::string ours = make_bag(folder / "ours", poses_and_a_map());
+  const std::string keeping_order = ", compression_queue_size: 0, compression_threads: 1";
   const std::vector<std::string> kinds{
       "storage_id: mcap",
       "storage_id: mcap, max_bagfile_duration: 1",
@@ -80,8 +81,7 @@ TEST(Program, WeReadEveryKindThatRos2BagWrites) {
       "storage_id: mcap, storage_preset_profile: zstd_small",
       "storage_id: mcap, compression_format: zstd, compression_mode: file",
       "storage_id: sqlite3, compression_format: zstd, compression_mode: file",
-      "storage_id: sqlite3, compression_format: zstd, compression_mode: message, "
-      "compression_queue_size: 0, compression_threads: 1"};
+      "storage_id: sqlite3, compression_format: zstd, compression_mode: message" + keeping_order};
   for (const std::string& theirs : convert(folder, ours, kinds)) expect_same_bags(theirs, ours);
 }
 
