@@ -118,6 +118,7 @@ Stack current_stack() {
     // A signal stops a frame before an instruction, which may be the first of a function or a line.
     int is_interrupted = 0;
     const uintptr_t address = _Unwind_GetIPInfo(frame, &is_interrupted);
+    if (address == 0) return _URC_END_OF_STACK;
     Stack& frames = *static_cast<Stack*>(data);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address.
     frames.push_back(reinterpret_cast<void*>(address + is_interrupted));
