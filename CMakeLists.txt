@@ -13,8 +13,8 @@ if(REHEARSE_DEVELOP)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Werror>")
   # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
-  # GCC 13 takes most references that a temporary's function returns for dangling (GCC bug 107532).
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^13\\.")
+  # From version 13 on, GCC warns of any returned reference if an argument was a temporary.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>")
   endif()
   # Clang 19 reports a deprecated call inside the std::stable_sort of libstdc++ 12. GCC still reports ours.
